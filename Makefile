@@ -9,8 +9,29 @@ PG_CXXFLAGS = -std=c++17 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvis
 	-fno-plt -Wextra -MMD -MP
 override with_llvm = no
 
+# These set up all that they need, so they must work before PGXS is installed.
+TASKS = demo bench test test-matrix lint dist deb
+
+ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
+$(if $(wildcard $(PGXS)),,$(error PGXS not found: install postgresql-server-dev-15 or set PG_CONFIG))
 include $(PGXS)
 
+# Out of tree, take sources from the checkout, but never objects that a build left there.
+srcdir := $(srcdir)
+VPATH =
+vpath %.cpp $(srcdir)
+vpath %.control $(srcdir)
+$(shell mkdir -p $(dir $(OBJS)))
 -include $(OBJS:.o=.d)
+endif
+
+# Debian's Python packages are visible only to Debian's Python.
+PYTHON ?= $(if $(wildcard /etc/debian_version),tools/need python3 && /usr/bin/python3,python3)
+
+.PHONY: $(TASKS)
+demo:
+	@$(PYTHON) -m bench.run --demo
+bench:
+	@$(PYTHON) -m bench.run $(ARGS)

@@ -1,0 +1,84 @@
+"""Builds the extension and installs it into a private copy of a PostgreSQL installation."""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+from pathlib import Path
+
+from tools.system import BUILD, JOBS, ROOT, Command, ToolError
+from tools.system import hand_over, locked, need, run, scratch_directory
+
+
+class Postgres:
+    """An installed PostgreSQL, which is only ever read."""
+
+    def __init__(self, pg_config: str | Path) -> None:
+        self.pg_config = Path(shutil.which(pg_config) or pg_config).absolute()
+        report = run([self.pg_config])
+        self.config: dict[str, str] = dict(re.findall(r"^(\S+) = (.*)$", report, re.MULTILINE))
+        self.bindir = Path(self.config.get("BINDIR", ""))
+        if not (self.bindir / "postgres").exists() or not Path(self.config["PGXS"]).exists():
+            raise ToolError(f"{pg_config} lacks the server or its development files")
+        self.version = self.config["VERSION"].split()[1]
+        self.major = int(re.split(r"\D", self.version)[0])
+        self.build_dir = BUILD / f"{self.version}-{hashlib.sha1(report.encode()).hexdigest()[:8]}"
+        # A conda build names a compiler that lives beside the server.
+        self.env = {"PATH": f"{self.bindir}{os.pathsep}{os.environ['PATH']}"}
+
+    def make_command(self, *arguments: str | Path) -> Command:
+        return ["make", f"PG_CONFIG={self.pg_config}", *arguments]
+
+    def make(self, *arguments: str | Path, build_dir: Path | None = None) -> str:
+        """Runs this checkout's Makefile out of tree."""
+        need("make", "g++")
+        with locked(build_dir or self.build_dir) as directory:
+            # A relative name survives spaces in the checkout's path.
+            makefile = os.path.relpath(ROOT / "Makefile", directory.resolve())
+            return run(self.make_command(JOBS, "-f", makefile, *arguments), self.env, cwd=directory)
+
+
+@functools.cache
+def chosen_postgres() -> Postgres:
+    """The server that PG_CONFIG names, else the one on PATH, else Debian's PostgreSQL 15."""
+    if named := os.environ.get("PG_CONFIG"):
+        return Postgres(named)
+    try:
+        return Postgres("pg_config")
+    except ToolError:
+        need("postgresql-15", "postgresql-server-dev-15")
+        return Postgres("/usr/lib/postgresql/15/bin/pg_config")
+
+
+class Installation:
+    """A copy of a server's files under a scratch root. PostgreSQL finds them by relative paths."""
+
+    def __init__(self, postgres: Postgres) -> None:
+        self.postgres = postgres
+        self.major = postgres.major
+        self.root = scratch_directory()
+        self.bindir = self._copy("BINDIR")
+        self.pkglibdir = self._copy("PKGLIBDIR")
+        self.sharedir = self._copy("SHAREDIR")
+        hand_over(self.root)
+
+    def _copy(self, name: str) -> Path:
+        source = Path(self.postgres.config[name])
+        copy = self.root / source.relative_to("/")
+        unwanted = shutil.ignore_patterns("seqcache*", "*.a", "gcc", "*-conda-*", "man", "doc")
+        shutil.copytree(source, copy, symlinks=True, ignore=unwanted, dirs_exist_ok=True)
+        return copy
+
+    def install_extension(self) -> None:
+        self.postgres.make("install", f"DESTDIR={self.root}")
+        hand_over(self.root)
+
+
+@functools.cache
+def staged(postgres: Postgres | None = None) -> Installation:
+    """A private installation that holds the extension as built from this checkout."""
+    installation = Installation(postgres or chosen_postgres())
+    if (ROOT / "sql/seqcache--0.1.0.sql").exists():
+        installation.install_extension()
+    return installation

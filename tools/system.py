@@ -1,0 +1,95 @@
+"""Commands, packages and scratch directories, with or without root."""
+
+import atexit
+import fcntl
+import os
+import pwd
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+JOBS = f"-j{os.cpu_count() or 1}"
+
+Command = Sequence[str | Path]
+
+
+class ToolError(Exception):
+    """A failure whose message is all that the user needs to see."""
+
+
+def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Our environment, less all that could point at another cluster or steer a nested make."""
+    inherited = ("PG", "PSQL", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "DESTDIR")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(inherited)}
+    return {**kept, **(extra or {})}
+
+
+def server_user() -> dict[str, Any]:
+    """Arguments for subprocess that drop root, under which PostgreSQL refuses to run."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def attempt(
+    command: Command, env: Mapping[str, str] | None = None, **options: Any
+) -> "subprocess.CompletedProcess[str]":
+    """Runs a command. The result's stdout holds both of its output streams."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
+    try:
+        return subprocess.run(command, env=environment(env), text=True, errors="replace", **options)
+    except OSError as error:
+        raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
+
+
+def run(command: Command, env: Mapping[str, str] | None = None, **options: Any) -> str:
+    """Runs a command that must succeed, and returns its output."""
+    result = attempt(command, env, **options)
+    if result.returncode != 0:
+        raise ToolError(f"{shlex.join(map(str, command))} failed:\n{result.stdout or ''}")
+    return result.stdout
+
+
+def need(*packages: str) -> None:
+    """Installs the Debian packages that are missing, saying so."""
+    if subprocess.run([ROOT / "tools/need", *packages]).returncode != 0:
+        raise ToolError(f"missing some of these packages: {' '.join(packages)}")
+
+
+@contextmanager
+def locked(directory: Path) -> Iterator[Path]:
+    """Creates a directory and keeps other runs out of it."""
+    directory.mkdir(parents=True, exist_ok=True)
+    with open(directory / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield directory
+
+
+def hand_over(path: Path) -> None:
+    """Gives a file or tree to the user that servers run as."""
+    if user := server_user():
+        for each in [path, *path.rglob("*")]:
+            os.chown(each, user["user"], user["group"], follow_symlinks=False)
+
+
+def scratch_directory() -> Path:
+    """A private directory that servers can use. It is removed at exit, also after a signal."""
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
+    directory = Path(tempfile.mkdtemp(prefix="seqcache-"))
+    atexit.register(shutil.rmtree, directory, ignore_errors=True)
+    hand_over(directory)
+    return directory
