@@ -61,6 +61,8 @@ class Installation:
         self.bindir = self._copy("BINDIR")
         self.pkglibdir = self._copy("PKGLIBDIR")
         self.sharedir = self._copy("SHAREDIR")
+        if (postgres.bindir.parent / "conda-meta").is_dir():
+            self._repoint_conda_programs()
         hand_over(self.root)
 
     def _copy(self, name: str) -> Path:
@@ -69,6 +71,16 @@ class Installation:
         unwanted = shutil.ignore_patterns("seqcache*", "*.a", "gcc", "*-conda-*", "man", "doc")
         shutil.copytree(source, copy, symlinks=True, ignore=unwanted, dirs_exist_ok=True)
         return copy
+
+    def _repoint_conda_programs(self) -> None:
+        # conda compiles with a long stand-in prefix and pads the real one with zeros. That defeats
+        # the search by relative path, but leaves room to write the copy's paths in.
+        root = bytes(self.root)
+        prefix = re.escape(bytes(self.postgres.bindir.parent))
+        padded_path = re.compile(rb"(%b/(?:bin|lib|share)[/\w]*\0)\0{%d}" % (prefix, len(root)))
+        for name in ("postgres", "initdb", "pg_config"):
+            program = self.bindir / name
+            program.write_bytes(padded_path.sub(lambda path: root + path[1], program.read_bytes()))
 
     def install_extension(self) -> None:
         self.postgres.make("install", f"DESTDIR={self.root}")
