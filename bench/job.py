@@ -1,0 +1,92 @@
+"""What a benchmark job is. SQL in a job may use `:name` variables, as in pgbench and psql."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+NO_SLOWER = 1.0
+WITHIN_3_PERCENT = 0.97
+
+
+class Via(Enum):
+    """How statements reach the server; the value is the label in reports."""
+
+    SIMPLE = "pgbench simple"
+    PREPARED = "pgbench prepared"
+    LOOP = "PL/pgSQL loop"
+    PSQL = "psql"
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One way to do a job's work on PostgreSQL."""
+
+    name: str
+    library: bool = False
+    prepare: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+STOCK = Arm("stock")
+SEQCACHE = Arm("seqcache", library=True, variables={"nextval": "seqcache.nextval",
+                                                    "currval": "seqcache.currval"})
+
+
+@dataclass(frozen=True)
+class Job:
+    """One figure: the work, the state that it starts from, and what it must reach.
+
+    Each client sends `statement` `repeat` times. There `:rows` is the size of one statement,
+    `:n` numbers the statements of all clients from 0, and `:first` to `:last` are row numbers
+    that no other statement gets.
+    """
+
+    name: str
+    schema: str
+    statement: str
+    target: float | None = None  # least speed-up; None is only the floor that holds for all work
+    counters: tuple[str, ...] = ()  # of seqcache.stats; each must rise in the timed part
+    rows: int = 1
+    repeat: int = 1
+    via: Via = Via.SIMPLE
+    autocommit: bool = False  # otherwise a client's statements share one transaction
+    clients: int = 1
+    sessions: int = 1  # times to start afresh within one measurement
+    warm: str = ""  # runs in each measured session before the clock starts
+    export: str = ""  # COPY ... TO ':file', which writes the input of statement `:n`
+    variables: Mapping[str, str] = field(default_factory=dict)
+    sizes: Mapping[str, int] = field(default_factory=dict)  # variables that --scale multiplies
+    restore: bool = True  # False if the work leaves the tables as they were
+    shared_buffers_mb: int = 256
+    more_arms: tuple[Arm, ...] = ()
+    other_engines: bool = False
+    wal_saving: float | None = None  # least stock / seqcache
+    index_growth: float | None = None  # most seqcache / stock
+    extra_memory_mb: int | None = None  # most above stock
+    memory_like: str = ""  # a job whose backend memory this one may pass by 10%
+    over_arm: tuple[str, float] | None = None  # least speed-up over one of more_arms
+    large: bool = False
+    demo: str = ""  # the job's label in the demo and the chart, if it is in them
+
+    @property
+    def arms(self) -> tuple[Arm, ...]:
+        return (STOCK, SEQCACHE, *self.more_arms)
+
+    @property
+    def floor(self) -> float:
+        return self.target or WITHIN_3_PERCENT
+
+    @property
+    def title(self) -> str:
+        return self.demo or self.name
+
+    @property
+    def label(self) -> str:
+        return self.via.value + (", autocommit" if self.autocommit else "")
+
+
+def sql_file(path: str) -> str:
+    """The text of a file under bench/, without its comment lines."""
+    lines = (Path(__file__).parent / path).read_text().splitlines()
+    return "\n".join(line for line in lines if not line.startswith("--")).strip()

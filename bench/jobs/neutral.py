@@ -1,0 +1,37 @@
+"""Work that seqcache declines or has no part in, and so must not slow down."""
+
+from dataclasses import replace
+
+from bench.job import WITHIN_3_PERCENT, Job, Via, sql_file
+from bench.jobs.forms import Rows
+
+BASE = Job("", sql_file("schemas/neutral.sql"), "", WITHIN_3_PERCENT, sizes={"held": 20_000})
+SERIES = "FROM generate_series(1, :rows) g"
+ONE_ROW = "WHERE a = scatter(:n, :held)"
+DECLINED = {
+    "before_row_trigger": f"INSERT INTO triggered (b) SELECT g {SERIES}",
+    "volatile_expression": f"INSERT INTO t (b) SELECT opaque(g) {SERIES}",
+    "modifying_cte": f"WITH w AS (DELETE FROM triggered) INSERT INTO t (b) SELECT g {SERIES}",
+    "row_locks": "INSERT INTO t (b) SELECT b FROM t LIMIT :rows FOR SHARE",
+    "on_conflict_update":
+        f"INSERT INTO t SELECT :first + g, g {SERIES} ON CONFLICT (a) DO UPDATE SET b = 0",
+}
+COPY_WHERE = Rows("t", {"b": "g"}).copy(replace(BASE, name="declined-copy-option", rows=100_000))
+
+JOBS = [
+    *(replace(BASE, name=f"declined-{reason.replace('_', '-')}-{size}", statement=statement,
+              counters=(f"declined_{reason}",), rows=rows, repeat=repeat, via=via)
+      for reason, statement in DECLINED.items()
+      for size, rows, repeat, via in (("large", 40_000, 1, Via.SIMPLE),
+                                      ("small", 3, 5000, Via.LOOP))),
+    replace(COPY_WHERE, statement=f"{COPY_WHERE.statement} WHERE b > 0",
+            counters=("declined_copy_option",)),
+    replace(BASE, name="update-all", statement="UPDATE t SET b = b + 1 WHERE a <= :rows",
+            rows=50_000, sizes={"held": 50_000}),
+    replace(BASE, name="update-one", statement=f"UPDATE t SET b = b + 1 {ONE_ROW}", repeat=2500,
+            via=Via.PREPARED),
+    replace(BASE, name="select-all", statement="SELECT sum(b) FROM t", repeat=100),
+    replace(BASE, name="select-one", statement=f"SELECT b FROM t {ONE_ROW}", repeat=1500),
+    replace(BASE, name="select-constant", statement="SELECT 1", repeat=4000, via=Via.PREPARED,
+            autocommit=True),
+]
