@@ -9,13 +9,19 @@ PG_CXXFLAGS = -std=c++17 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvis
 	-fno-plt -Wextra -MMD -MP
 override with_llvm = no
 
+names = $(sort $(basename $(notdir $(wildcard $(srcdir)/$(1)))))
+REGRESS = $(filter-out seqcache--%,$(call names,sql/*.sql))
+ISOLATION = $(call names,test/isolation/specs/*.spec)
+ISOLATION_OPTS = --inputdir=$(srcdir)/test/isolation
+
 # These set up all that they need, so they must work before PGXS is installed.
 TASKS = demo bench test test-matrix lint dist deb
 
 ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
-$(if $(wildcard $(PGXS)),,$(error PGXS not found: install postgresql-server-dev-15 or set PG_CONFIG))
+$(if $(wildcard $(shell $(PG_CONFIG) --includedir-server)/postgres.h),,\
+	$(error no PostgreSQL server headers: install postgresql-server-dev-15 or set PG_CONFIG))
 include $(PGXS)
 
 # Out of tree, take sources from the checkout, but never objects that a build left there.
@@ -35,3 +41,11 @@ demo:
 	@$(PYTHON) -m bench.run --demo
 bench:
 	@$(PYTHON) -m bench.run $(ARGS)
+test:
+	@$(PYTHON) -m tools.runner $(SUITES)
+test-matrix:
+	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert 16 17 18) -- $(SUITES)
+lint:
+	@$(PYTHON) -m tools.runner lint
+dist deb:
+	@$(PYTHON) -m tools.package $@

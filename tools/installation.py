@@ -19,24 +19,31 @@ class Postgres:
         report = run([self.pg_config])
         self.config: dict[str, str] = dict(re.findall(r"^(\S+) = (.*)$", report, re.MULTILINE))
         self.bindir = Path(self.config.get("BINDIR", ""))
-        if not (self.bindir / "postgres").exists() or not Path(self.config["PGXS"]).exists():
+        self.headers = Path(self.config.get("INCLUDEDIR-SERVER", ""))
+        if not (self.bindir / "postgres").exists() or not (self.headers / "postgres.h").exists():
             raise ToolError(f"{pg_config} lacks the server or its development files")
         self.version = self.config["VERSION"].split()[1]
         self.major = int(re.split(r"\D", self.version)[0])
+        self.test_programs = Path(self.config["PGXS"]).parent.parent / "test"
         self.build_dir = BUILD / f"{self.version}-{hashlib.sha1(report.encode()).hexdigest()[:8]}"
         # A conda build names a compiler that lives beside the server.
         self.env = {"PATH": f"{self.bindir}{os.pathsep}{os.environ['PATH']}"}
 
     def make_command(self, *arguments: str | Path) -> Command:
-        return ["make", f"PG_CONFIG={self.pg_config}", *arguments]
+        """Runs this checkout's Makefile from a folder directly under build/."""
+        # A relative name survives spaces in the checkout's path.
+        makefile = os.path.relpath(ROOT / "Makefile", self.build_dir.resolve())
+        return ["make", "-f", makefile, f"PG_CONFIG={self.pg_config}", *arguments]
 
     def make(self, *arguments: str | Path, build_dir: Path | None = None) -> str:
-        """Runs this checkout's Makefile out of tree."""
         need("make", "g++")
         with locked(build_dir or self.build_dir) as directory:
-            # A relative name survives spaces in the checkout's path.
-            makefile = os.path.relpath(ROOT / "Makefile", directory.resolve())
-            return run(self.make_command(JOBS, "-f", makefile, *arguments), self.env, cwd=directory)
+            return run(self.make_command(JOBS, *arguments), self.env, cwd=directory)
+
+
+def debian_postgres() -> Postgres:
+    need("postgresql-15", "postgresql-server-dev-15")
+    return Postgres("/usr/lib/postgresql/15/bin/pg_config")
 
 
 @functools.cache
@@ -47,8 +54,7 @@ def chosen_postgres() -> Postgres:
     try:
         return Postgres("pg_config")
     except ToolError:
-        need("postgresql-15", "postgresql-server-dev-15")
-        return Postgres("/usr/lib/postgresql/15/bin/pg_config")
+        return debian_postgres()
 
 
 class Installation:

@@ -11,10 +11,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
@@ -47,10 +47,22 @@ def attempt(
 ) -> "subprocess.CompletedProcess[str]":
     """Runs a command. The result's stdout holds both of its output streams."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
+    feed, timeout = options.pop("input", None), options.pop("timeout", None)
+    if feed is not None:
+        options["stdin"] = subprocess.PIPE
     try:
-        return subprocess.run(command, env=environment(env), text=True, errors="replace", **options)
+        child = subprocess.Popen(command, env=environment(env), text=True, errors="replace",
+                                 **options)
     except OSError as error:
         raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
+    with child:
+        try:
+            output, errors = child.communicate(feed, timeout)
+        except BaseException:
+            child.terminate()  # Unlike kill(), this lets it remove its own servers.
+            child.wait()
+            raise
+    return subprocess.CompletedProcess(command, child.returncode, output, errors)
 
 
 def run(command: Command, env: Mapping[str, str] | None = None, **options: Any) -> str:
@@ -93,3 +105,13 @@ def scratch_directory() -> Path:
     atexit.register(shutil.rmtree, directory, ignore_errors=True)
     hand_over(directory)
     return directory
+
+
+def exit_with(main: Callable[[], int]) -> NoReturn:
+    """Runs a program's main function, without a traceback for what the user can fix."""
+    try:
+        sys.exit(main())
+    except ToolError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,0 +1,68 @@
+"""Runs test suites on one server or several, and ends with one total."""
+
+import argparse
+import time
+
+from tools.installation import Postgres, chosen_postgres, staged
+from tools.matrix import SERVERS, matrix_postgres
+from tools.suites import Suite, Tally, all_suites
+from tools.system import ToolError, exit_with
+
+# Suites that are run by default on some servers only. "default" is the one PG_CONFIG names.
+ONLY_ON = {"lint": (), "packaging": ("default",), "upstream": ("default", "cassert")}
+
+
+def run_suite(name: str, suite: Suite, postgres: Postgres) -> Tally:
+    print(f"-- {name}", flush=True)
+    started = time.monotonic()
+    try:
+        tally = suite(postgres)
+    except ToolError as error:
+        print(f"error: {error}")
+        tally = Tally(failed=1)
+    skipped = f", SKIPPED {tally.skipped}" if tally.skipped else ""
+    print(f"-- {name}: ok {tally.passed}, not ok {tally.failed}{skipped}"
+          f" ({time.monotonic() - started:.0f} s)", flush=True)
+    return tally
+
+
+def run_on(server: str, suites: dict[str, Suite]) -> dict[str, Tally]:
+    try:
+        postgres = chosen_postgres() if server == "default" else matrix_postgres(server)
+        print(f"== {server} server: {postgres.config['VERSION']}", flush=True)
+        staged(postgres)
+    except ToolError as error:
+        print(f"error: {error}", flush=True)
+        return {f"set-up of the {server} server": Tally(failed=1)}
+    return {f"{name} on the {server} server": run_suite(name, suite, postgres)
+            for name, suite in suites.items()}
+
+
+def main() -> int:
+    suites = all_suites()
+    parser = argparse.ArgumentParser(prog="tools.runner", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of: {' '.join(suites)}")
+    parser.add_argument("--servers", nargs="+", choices=("default", *SERVERS), default=["default"])
+    parser.add_argument("--lint", action="store_true", help="add lint, on the default server")
+    options = parser.parse_args()
+    if unknown := [name for name in options.suites if name not in suites]:
+        parser.error(f"no suite named {', '.join(unknown)}; choose from: {' '.join(suites)}")
+
+    only_on = {**ONLY_ON, "lint": ("default",)} if options.lint else ONLY_ON
+    results: dict[str, Tally] = {}
+    for server in options.servers:
+        names = options.suites or [name for name in suites if server in only_on.get(name, [server])]
+        results |= run_on(server, {name: suites[name] for name in names})
+
+    for name, tally in results.items():
+        if tally.failed:
+            print(f"FAILED: {name}")
+        if tally.skipped:
+            print(f"Skipped {tally.skipped} in {name}; the reasons are above")
+    total = sum(results.values(), Tally())
+    print(f"{total.passed} passed, {total.failed} failed")
+    return 1 if total.failed else 0
+
+
+if __name__ == "__main__":
+    exit_with(main)
