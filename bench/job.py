@@ -71,7 +71,8 @@ class Job:
 
     @property
     def arms(self) -> tuple[Arm, ...]:
-        return (STOCK, SEQCACHE, *self.more_arms)
+        # Apart, so that stock does not warm the CPU's cache with the index that seqcache reads.
+        return (STOCK, *self.more_arms[:1], SEQCACHE, *self.more_arms[1:])
 
     @property
     def floor(self) -> float:

@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from bench import callgrind
 from bench.job import Arm, Job, Via, sql_file
@@ -19,6 +21,7 @@ SETTINGS: Settings = {
 }
 WARM_WAL_SEGMENTS = 16
 PAGES_PER_MB = 128
+SMALL_STATEMENT_ROWS = 128
 COPY_DATABASE = "work"
 PREWARM = "SELECT sum(pg_prewarm(oid)) FROM bench.relations"
 
@@ -31,6 +34,7 @@ class Lab:
         self.warmth = 0 if instructions else min(scale, 1)
         self.instructions = instructions
         self.inputs = server.directory / "inputs"
+        self.cores = os.sched_getaffinity(0)
         self.databases: dict[str, str] = {}
         self.booted: tuple[int, bool] | None = None
         server.query("CREATE ROLE ordinary; CREATE EXTENSION seqcache;" + sql_file("harness.sql"),
@@ -60,7 +64,8 @@ class Lab:
         options += ["-c plan_cache_mode=force_generic_plan"] * (job.via is Via.PREPARED)
         program, *arguments = script.command()
         samples = []
-        with closing(self.server.connect(database)) as connection, connection.cursor() as cursor:
+        with closing(self.server.connect(database)) as connection, self._placed(job):
+            cursor = connection.cursor()
             if job.restore:
                 cursor.execute(script.fill(arm.prepare) + PREWARM)
             for _ in range(job.sessions):
@@ -75,6 +80,26 @@ class Lab:
         if self.instructions:
             sample.cost = callgrind.take_count(self.server)
         return sample
+
+    @contextmanager
+    def _placed(self, job: Job) -> Iterator[None]:
+        """Keeps a lone client of small statements on its backend's core.
+
+        The two only take turns, and a round trip can take twice as long if the kernel parts them.
+        """
+        takes_turns = (job.clients == 1 and job.repeat > 1 and job.via is not Via.LOOP
+                       and job.rows <= SMALL_STATEMENT_ROWS)
+        postmaster = int((self.server.data / "postmaster.pid").read_text().split()[0])
+
+        def place(cores: set[int]) -> None:
+            for parent in (os.getpid(), postmaster):
+                os.sched_setaffinity(parent, cores)
+
+        place({max(self.cores)} if takes_turns else self.cores)
+        try:
+            yield
+        finally:
+            place(self.cores)
 
     def _database(self, job: Job) -> str:
         """The database that holds a job's schema, which is built once."""

@@ -99,7 +99,8 @@ def measure(jobs: Sequence[Job], postgres: Postgres, options: argparse.Namespace
         lab = Lab(server, options.scale, options.instructions)
         engines = {name: stack.enter_context(start()) for name, start in ENGINES.items()
                    if options.engines}
-        for number, job in enumerate(jobs, 1):
+        # Each change of shared_buffers takes a restart.
+        for number, job in enumerate(sorted(jobs, key=lambda job: job.shared_buffers_mb), 1):
             print(f"[{number}/{len(jobs)} {time.monotonic() - began:3.0f} s] {job.name} ",
                   end="", file=sys.stderr, flush=True)
             try:

@@ -8,7 +8,7 @@ from bench.job import Job, Via
 
 INSERTED = ("insert_rows",)
 COPIED = ("copy_rows",)
-AUTOCOMMIT_STATEMENTS = 300
+AUTOCOMMIT_STATEMENTS = 600
 PGBENCH_PARAMETERS = 255
 
 
@@ -26,7 +26,7 @@ def every_way(job: Job) -> list[Job]:
     """
     return [
         replace(job, name=f"{job.name}-loop", via=Via.LOOP,
-                repeat=job.repeat * (6 if job.rows <= 3 else 2 if job.rows <= 10 else 1)),
+                repeat=job.repeat * (8 if job.rows <= 3 else 3 if job.rows <= 10 else 2)),
         replace(job, name=f"{job.name}-simple"),
         replace(job, name=f"{job.name}-prepared", via=Via.PREPARED),
         replace(job, name=f"{job.name}-autocommit", via=Via.PREPARED, autocommit=True, target=None,

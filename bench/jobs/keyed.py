@@ -25,7 +25,7 @@ JOBS = [
     ROWS.copy(replace(COPY, name="copy-text", demo="COPY, key only")),
     *(ROWS.copy(replace(COPY, name=f"copy-{format}"), format) for format in ("csv", "binary")),
     ROWS.copy(replace(COPY, name="copy-stdin"), stdin=True),
-    *(job for rows, repeat, target in ((1, 2500, NO_SLOWER), (10, 1500, 1.8), (100, 400, 3),
+    *(job for rows, repeat, target in ((1, 5000, NO_SLOWER), (10, 2000, 1.8), (100, 500, 3),
                                        (1000, 50, 3))
       for job in every_way(Job(f"values-{rows}", SCHEMA, f"INSERT INTO t (b) {values(rows)}",
                                target, APPENDED + (INSERTED if rows > 2 else ()), rows, repeat))),

@@ -47,7 +47,7 @@ JOBS = [
     replace(NEUTRAL, name="range-scan", repeat=10_000, via=Via.LOOP, statement="""
         result := sum(abalance) FROM accounts
         WHERE aid BETWEEN scatter(:n, :accounts) AND scatter(:n, :accounts) + 20"""),
-    *(replace(NEUTRAL, name=f"select-only-{via.name.lower()}", via=via, repeat=2000,
+    *(replace(NEUTRAL, name=f"select-only-{via.name.lower()}", via=via, repeat=4000,
               statement=sql_file("scripts/select_only.sql"), autocommit=True)
       for via in (Via.SIMPLE, Via.PREPARED)),
     *(replace(NEUTRAL, name=f"first-{rows}", sessions=5, statement=f"SELECT lookups_by_aid({rows})")

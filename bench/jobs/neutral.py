@@ -23,15 +23,15 @@ JOBS = [
               counters=(f"declined_{reason}",), rows=rows, repeat=repeat, via=via)
       for reason, statement in DECLINED.items()
       for size, rows, repeat, via in (("large", 40_000, 1, Via.SIMPLE),
-                                      ("small", 3, 5000, Via.LOOP))),
+                                      ("small", 3, 12_000, Via.LOOP))),
     replace(COPY_WHERE, statement=f"{COPY_WHERE.statement} WHERE b > 0",
             counters=("declined_copy_option",)),
     replace(BASE, name="update-all", statement="UPDATE t SET b = b + 1 WHERE a <= :rows",
             rows=50_000, sizes={"held": 50_000}),
-    replace(BASE, name="update-one", statement=f"UPDATE t SET b = b + 1 {ONE_ROW}", repeat=2500,
+    replace(BASE, name="update-one", statement=f"UPDATE t SET b = b + 1 {ONE_ROW}", repeat=5000,
             via=Via.PREPARED),
     replace(BASE, name="select-all", statement="SELECT sum(b) FROM t", repeat=100),
-    replace(BASE, name="select-one", statement=f"SELECT b FROM t {ONE_ROW}", repeat=1500),
-    replace(BASE, name="select-constant", statement="SELECT 1", repeat=4000, via=Via.PREPARED,
+    replace(BASE, name="select-one", statement=f"SELECT b FROM t {ONE_ROW}", repeat=4000),
+    replace(BASE, name="select-constant", statement="SELECT 1", repeat=9000, via=Via.PREPARED,
             autocommit=True),
 ]

@@ -38,8 +38,8 @@ JOBS = [
     replace(in_a_loop("loop-10m", ONE, 1.3, 10_000_000), large=True),
     in_a_loop("loop-alternating", f"{ONE}; result := :nextval('s2')", 1.3, 500_000),
     in_a_loop("subtransaction-per-call", f"BEGIN {ONE}; EXCEPTION WHEN division_by_zero THEN END",
-              NO_SLOWER, 100_000),
+              NO_SLOWER, 200_000),
     in_a_loop("transaction-per-call-loop", f"{ONE}; COMMIT", NO_SLOWER, 20_000),
-    replace(BASE, name="transaction-per-call", statement="SELECT :nextval(':one')", repeat=3000,
+    replace(BASE, name="transaction-per-call", statement="SELECT :nextval(':one')", repeat=6000,
             target=NO_SLOWER, via=Via.PREPARED, autocommit=True),
 ]

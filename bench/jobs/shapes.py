@@ -21,7 +21,7 @@ ARRAY = "{" + ",".join(map(str, range(1000))) + "}"
 JOBS = [
     replace(shape("unnest-returning", 2, f"t (b) SELECT * FROM unnest('{ARRAY}'::bigint[]) "
                   "RETURNING a", 1000, 80), via=Via.PREPARED),
-    *every_way(shape("values-128", 2, f"t (b) {values(128)}", 128, 300)),
+    *every_way(shape("values-128", 2, f"t (b) {values(128)}", 128, 400)),
     shape("explicit-ids", 2, f"t SELECT g, g {SERIES}"),
     shape("partitioned", 2, f"parted (b) SELECT g {SERIES}"),
     shape("sorted-returning", 1.8, f"t (b) SELECT g {SERIES} ORDER BY g DESC RETURNING a"),
@@ -30,7 +30,7 @@ JOBS = [
     shape("uuid-column", 1.5, f"uuid_column (b) SELECT g {SERIES}", 50_000),
     shape("40-columns", 1.3, f"forty ({', '.join(FORTY)}) SELECT {', '.join('g' * 39)} {SERIES}",
           50_000),
-    *every_way(replace(shape("values-3", WITHIN_3_PERCENT, f"t (b) {values(3)}", 3, 2000),
+    *every_way(replace(shape("values-3", WITHIN_3_PERCENT, f"t (b) {values(3)}", 3, 3000),
                        counters=("index_appends",))),
     replace(shape("random-uuid-key", WITHIN_3_PERCENT, f"uuid_key (b) SELECT g {SERIES}", 40_000),
             counters=()),

@@ -21,7 +21,7 @@ TABLES = {
         "level": "scatter(g, 5)::smallint",
         "payload": "jsonb_build_object('request', scatter(g, 100000000), 'path', '/items/' || g)"}),
 }
-REPEATS = {1: 600, 10: 300, 1000: 10, 10_000_000: 1}
+REPEATS = {1: 1500, 10: 400, 1000: 20, 10_000_000: 1}
 
 
 def forms(name: str, table: Rows, rows: int) -> list[Job]:
