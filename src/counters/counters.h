@@ -1,0 +1,97 @@
+// Counts of work by path, and the reasons for leaving a statement to stock code.
+#pragma once
+
+#include "pg/server.h"
+
+namespace seqcache {
+
+// clang-format off
+#define SEQCACHE_COUNTERS(X) \
+    X(InsertStatements, "insert_statements", "INSERT statements batched") \
+    X(InsertRows, "insert_rows", "rows read by batched INSERT statements") \
+    X(CopyStatements, "copy_statements", "COPY statements batched") \
+    X(CopyRows, "copy_rows", "rows read by batched COPY statements") \
+    X(SequenceValues, "sequence_values", "values drawn straight from a sequence's page") \
+    X(CurrvalHits, "currval_hits", "currval calls answered from the cache") \
+    X(IndexAppends, "index_appends", "btree entries added after an index's last key") \
+    X(IndexRunEntries, "index_run_entries", "btree entries added elsewhere") \
+    X(LookupHits, "lookup_hits", "lookups answered from a hinted leaf") \
+    X(LookupMisses, "lookup_misses", "lookups with no good hint") \
+    X(FkeyProbes, "fkey_probes", "foreign-key parents found and locked by a direct probe") \
+    X(FkeyMemoHits, "fkey_memo_hits", "foreign-key checks of a parent that needed no new probe") \
+    X(FkeyFallbacks, "fkey_fallbacks", "foreign-key checks handed to the stock trigger")
+
+#define SEQCACHE_DECLINES(X) \
+    X(SwitchedOff, "switched_off", \
+      "batching is switched off; turn on seqcache.enabled, batch_insert and batch_copy") \
+    X(FewRows, "few_rows", "the statement has one or two rows; send more rows per statement") \
+    X(PartialFetch, "partial_fetch", \
+      "the caller asked for only some of the RETURNING rows; fetch them all") \
+    X(OnConflictUpdate, "on_conflict_update", \
+      "ON CONFLICT DO UPDATE works row by row; use DO NOTHING where that is enough") \
+    X(ModifyingCte, "modifying_cte", \
+      "a WITH clause changes data; make the INSERT a statement of its own") \
+    X(RowLocks, "row_locks", "the source locks rows; lock them in an earlier statement") \
+    X(UnusualSource, "unusual_source", \
+      "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE or a custom " \
+      "scan; stage those rows in a table first") \
+    X(VolatileExpression, "volatile_expression", \
+      "a volatile, SQL or PL function could see the statement's own rows; use built-in " \
+      "functions, or SQL functions that can be inlined") \
+    X(BeforeRowTrigger, "before_row_trigger", \
+      "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
+      "column or an AFTER trigger") \
+    X(ForeignTable, "foreign_table", \
+      "a foreign table takes part; load seqcache on the server that stores the rows") \
+    X(TableKind, "table_kind", "the target is not a user's heap table; insert into one directly") \
+    X(PartitionsUnchecked, "partitions_unchecked", \
+      "a partition is locked, or too few rows have come yet to pay for checking so many " \
+      "partitions; send more rows per statement") \
+    X(CopyOption, "copy_option", \
+      "COPY has WHERE, FREEZE, DEFAULT, ON_ERROR or another uncommon option; leave it out") \
+    X(CopyRefused, "copy_refused", \
+      "rights, row-level security or a read-only transaction forbid this COPY") \
+    X(EarlierHook, "earlier_hook", \
+      "a library that was loaded earlier must see each COPY; list seqcache first in " \
+      "shared_preload_libraries")
+// clang-format on
+
+#define SEQCACHE_ENUMERATOR(id, name, description) id,
+enum class Counter : uint8 { SEQCACHE_COUNTERS(SEQCACHE_ENUMERATOR) End };
+// Why a statement is left to the stock executor.
+enum class Decline : uint8 { SEQCACHE_DECLINES(SEQCACHE_ENUMERATOR) End };
+#undef SEQCACHE_ENUMERATOR
+
+namespace counters {
+
+// Counters are numbered first, then declines.
+constexpr int kFirstDecline = static_cast<int>(Counter::End);
+constexpr int kCount = kFirstDecline + static_cast<int>(Decline::End);
+
+struct Label {
+    const char* name;
+    const char* description;
+};
+
+extern const std::array<Label, kCount> labels;
+extern std::array<uint64, kCount> session;
+
+// The cluster's total if the library is in shared_preload_libraries, else the session's.
+uint64 total(int counter);
+bool are_shared();
+void reset();
+void install();
+
+}  // namespace counters
+
+inline void count(Counter counter, uint64 amount = 1) {
+    counters::session[static_cast<int>(counter)] += amount;
+}
+
+inline int number_of(Decline reason) { return counters::kFirstDecline + static_cast<int>(reason); }
+inline void count(Decline reason) { counters::session[number_of(reason)]++; }
+inline const char* describe(Decline reason) {
+    return counters::labels[number_of(reason)].description;
+}
+
+}  // namespace seqcache

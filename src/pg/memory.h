@@ -1,0 +1,140 @@
+// Typed allocation in the server's memory contexts.
+#pragma once
+
+#include "pg/server.h"
+
+namespace seqcache::pg {
+
+// An error unwinds by longjmp and a context is freed whole, so no destructor would ever run.
+template <typename T, typename... Arguments>
+T* make_in(MemoryContext context, Arguments... arguments) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    return new (MemoryContextAlloc(context, sizeof(T))) T(arguments...);
+}
+
+template <typename T, typename... Arguments>
+T* make(Arguments... arguments) {
+    return make_in<T>(CurrentMemoryContext, arguments...);
+}
+
+// The elements are not initialised.
+template <typename T>
+T* make_array(Size count, MemoryContext context = CurrentMemoryContext) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+    return static_cast<T*>(MemoryContextAllocHuge(context, count * sizeof(T)));
+}
+
+// A growing array in the context that was current when it was made.
+template <typename T>
+class Vector {
+  public:
+    Vector() = default;
+    explicit Vector(MemoryContext context) : context_(context) {}
+
+    void push_back(const T& item) {
+        if (unlikely(size_ == capacity_)) reserve(std::max(size_ * 2, kFirstCapacity));
+        items_[size_++] = item;
+    }
+
+    void reserve(int capacity) {
+        if (capacity <= capacity_) return;
+        T* items = make_array<T>(capacity, context_);
+        std::copy_n(items_, size_, items);
+        if (items_ != nullptr) pfree(items_);
+        items_ = items;
+        capacity_ = capacity;
+    }
+
+    // New elements are not initialised.
+    void resize(int size) {
+        if (size > capacity_) reserve(std::max(size, size_ * 2));
+        size_ = size;
+    }
+
+    // Empties the array and gives its memory back.
+    void release() {
+        if (items_ != nullptr) pfree(items_);
+        *this = Vector(context_);
+    }
+
+    void clear() { size_ = 0; }
+    int size() const { return size_; }
+    bool empty() const { return size_ == 0; }
+    T& operator[](int i) const { return items_[i]; }
+    T* begin() const { return items_; }
+    T* end() const { return items_ + size_; }
+
+  private:
+    static constexpr int kFirstCapacity = sizeof(T) > 32 ? 4 : 16;
+
+    MemoryContext context_ = CurrentMemoryContext;
+    T* items_ = nullptr;
+    int size_ = 0;
+    int capacity_ = 0;
+};
+
+// Hands out many small pieces without a header each, and takes them all back at once. The server's
+// own bump context only exists from version 17.
+class Arena {
+  public:
+    char* allocate(Size size) {
+        size = MAXALIGN(size);
+        if (unlikely(size > static_cast<Size>(end_ - next_))) grow(size);
+        char* piece = next_;
+        next_ += size;
+        return piece;
+    }
+
+    Size used() const { return retired_ + (next_ - start_); }
+
+    // Keeps the newest block, so that a steady load stops allocating.
+    void reset() {
+        for (char* block : full_) pfree(block);
+        full_.clear();
+        retired_ = 0;
+        next_ = start_;
+    }
+
+  private:
+    static constexpr Size kFirstBlock = 1024;
+    static constexpr Size kLargestBlock = Size{64} * 1024;
+
+    void grow(Size needed) {
+        const Size size = std::max(needed, std::clamp(used() * 4, kFirstBlock, kLargestBlock));
+        if (start_ != nullptr) full_.push_back(start_);
+        retired_ = used();
+        next_ = start_ = make_array<char>(size, context_);
+        end_ = start_ + size;
+    }
+
+    MemoryContext context_ = CurrentMemoryContext;
+    Vector<char*> full_;
+    Size retired_ = 0;
+    char* start_ = nullptr;
+    char* next_ = nullptr;
+    char* end_ = nullptr;
+};
+
+// A view of a server List of pointers, for range-based loops.
+template <typename T>
+class Each {
+  public:
+    struct Iterator {
+        const ListCell* cell;
+        T* operator*() const { return static_cast<T*>(lfirst(cell)); }
+        void operator++() { cell++; }
+        bool operator!=(Iterator other) const { return cell != other.cell; }
+    };
+
+    explicit Each(const List* list) : list_(list) {}
+    Iterator begin() const { return {list_head(list_)}; }
+    Iterator end() const { return {list_head(list_) + list_length(list_)}; }
+
+  private:
+    const List* list_;
+};
+
+inline Size work_mem_bytes() { return static_cast<Size>(work_mem) * 1024; }
+
+}  // namespace seqcache::pg

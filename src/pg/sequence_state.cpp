@@ -1,0 +1,58 @@
+#include "pg/sequence_state.h"
+
+namespace seqcache::pg {
+namespace {
+
+// Mirrors dynahash's private HTAB. A table's name is stored right behind it, and is also the
+// identifier of the table's memory context.
+struct HashTable {
+    void* header;
+    void* directory;
+    HashValueFunc hash;
+    HashCompareFunc match;
+    HashCopyFunc copy_key;
+    HashAllocFunc allocate;
+    MemoryContext context;
+    const char* name;
+    std::array<bool, 3> flags;
+    Size key_size;
+    long segment_size;
+    int segment_shift;
+};
+
+HashTable* table_in(MemoryContext context) {
+    if (context->ident == nullptr || strcmp(context->name, "dynahash") != 0 ||
+        strcmp(context->ident, "Sequence values") != 0) {
+        return nullptr;
+    }
+    auto* table = reinterpret_cast<HashTable*>(const_cast<char*>(context->ident)) - 1;
+    const bool matches = table->context == context && table->name == context->ident &&
+                         table->hash == uint32_hash && table->key_size == sizeof(Oid);
+    return matches ? table : nullptr;
+}
+
+}  // namespace
+
+SequenceState* find_sequence_state(Relation sequence, int64 value, int64 increment,
+                                   MemoryContext* owner) {
+    HashTable* table = *owner != nullptr ? table_in(*owner) : nullptr;
+    for (MemoryContext child = TopMemoryContext->firstchild; table == nullptr && child != nullptr;
+         child = child->nextchild) {
+        table = table_in(child);
+    }
+    if (table == nullptr) return nullptr;
+    *owner = table->context;
+
+    const Oid oid = RelationGetRelid(sequence);
+    auto* state = static_cast<SequenceState*>(
+        hash_search(reinterpret_cast<HTAB*>(table), &oid, HASH_FIND, nullptr));
+    // The increment is still zero if the value came from setval.
+    const bool matches = state != nullptr && state->sequence == oid &&
+                         state->file_number == file_number(file_of(sequence)) &&
+                         state->locked_in == local_transaction() && state->has_value &&
+                         state->value == value &&
+                         (state->increment == increment || state->increment == 0);
+    return matches ? state : nullptr;
+}
+
+}  // namespace seqcache::pg

@@ -1,0 +1,34 @@
+// What stock looks up on every nextval and currval, kept per session.
+#pragma once
+
+#include "pg/catalog.h"
+#include "pg/sequence_state.h"
+
+namespace seqcache::sequence {
+
+struct Entry {
+    Oid sequence;
+    char status;    // simplehash's
+    bool drawable;  // whether values may be taken straight from the page
+    bool logged;
+    uint16 rights;  // those of `user`
+    Oid user;
+    Buffer buffer;
+    uint64 epoch;
+    pg::SequenceState* state;
+    int64 increment;
+    int64 limit;  // in the direction of the increment
+    pg::FileId file;
+};
+
+// The up-to-date entry of a sequence, which is then locked to the end of the transaction. Null if
+// the caller must make a stock call. The pointer lasts until the next call of remember().
+Entry* lock_entry(Oid sequence);
+
+// Whether the current user has any of these rights.
+bool has_right(Entry* entry, AclMode rights);
+
+// Makes or renews the entry, right after a stock nextval or currval has returned this value.
+void remember(Oid sequence, int64 value);
+
+}  // namespace seqcache::sequence

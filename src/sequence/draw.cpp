@@ -1,0 +1,103 @@
+#include "sequence/draw.h"
+
+#include "counters/counters.h"
+#include "counters/settings.h"
+#include "pg/buffers.h"
+#include "sequence/cache.h"
+#include "sequence/page.h"
+
+namespace seqcache::sequence {
+namespace {
+
+Buffer pin_page(Entry* entry) {
+    if (!pg::pin_if_holds(entry->buffer, entry->file, 0)) {
+        Relation rel = relation_open(entry->sequence, NoLock);
+        entry->buffer = ReadBuffer(rel, 0);
+        relation_close(rel, NoLock);
+    }
+    return entry->buffer;
+}
+
+bool has_room(const Entry* entry, int64 from, int64 steps) {
+    int64 to = 0;
+    if (pg_mul_s64_overflow(steps, entry->increment, &to) || pg_add_s64_overflow(from, to, &to)) {
+        return false;
+    }
+    return entry->increment > 0 ? to <= entry->limit : to >= entry->limit;
+}
+
+// Advances the page and returns its new last value. Leaves to stock a sequence that was not called
+// yet, and one that is near its limit.
+std::optional<int64> advance(Entry* entry, int64 steps) {
+    LockedPage page(pin_page(entry));
+    const int64 from = page.state().last_value;
+    if (!page.state().is_called || !has_room(entry, from, steps + pg::kSequenceLogAhead)) {
+        page.release();
+        return std::nullopt;
+    }
+    const int64 last = from + steps * entry->increment;
+
+    // This leaves as many values covered as the same number of stock calls would.
+    int64 covered = page.values_covered() - steps;
+    const bool beyond_log = covered < 0;
+    if (beyond_log) covered = pg::kSequenceLogAhead - (-covered - 1) % (pg::kSequenceLogAhead + 1);
+
+    // The record that covers a reserved range must be this transaction's, whose commit flushes it.
+    if (entry->logged && (beyond_log || steps > 1)) {
+        page.store_and_log(entry->file, last, covered, last + covered * entry->increment);
+    } else {
+        page.store(last, covered);
+    }
+    page.release();
+    return last;
+}
+
+// lastval follows a pointer that only a stock call can move. So the value is left in the server's
+// state as a cached one, and a stock call takes it from there without touching the page.
+void hand_over(Entry* entry, int64 value) {
+    pg::SequenceState* state = entry->state;
+    state->increment = entry->increment;
+    state->value = value - entry->increment;
+    state->cached_up_to = value;
+    state->has_value = true;
+    [[maybe_unused]] const int64 taken = nextval_internal(entry->sequence, false);
+    Assert(taken == value);
+}
+
+bool may_draw(Entry* entry, bool check_rights) {
+    return entry->drawable && entry->state->value == entry->state->cached_up_to && !XactReadOnly &&
+           !IsInParallelMode() && (!check_rights || has_right(entry, ACL_USAGE | ACL_UPDATE));
+}
+
+}  // namespace
+
+Range draw(Oid sequence, int64 wanted, bool check_rights) {
+    Assert(wanted > 0);
+    const bool cached = is_on(settings.sequence_cache);
+    Entry* entry = cached ? lock_entry(sequence) : nullptr;
+    if (entry != nullptr && may_draw(entry, check_rights)) {
+        if (const std::optional<int64> last = advance(entry, wanted)) {
+            hand_over(entry, *last);
+            count(Counter::SequenceValues, wanted);
+            return {*last - (wanted - 1) * entry->increment, entry->increment, wanted};
+        }
+    }
+    const int64 value = nextval_internal(sequence, check_rights);
+    if (cached && entry == nullptr) remember(sequence, value);
+    return {value, 0, 1};
+}
+
+int64 current_value(Oid sequence) {
+    const bool cached = is_on(settings.sequence_cache);
+    Entry* entry = cached ? lock_entry(sequence) : nullptr;
+    if (entry != nullptr && has_right(entry, ACL_USAGE | ACL_SELECT)) {
+        Assert(entry->state->has_value);
+        count(Counter::CurrvalHits);
+        return entry->state->value;
+    }
+    const int64 value = DatumGetInt64(DirectFunctionCall1(currval_oid, ObjectIdGetDatum(sequence)));
+    if (cached && entry == nullptr) remember(sequence, value);
+    return value;
+}
+
+}  // namespace seqcache::sequence
