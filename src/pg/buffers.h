@@ -16,9 +16,11 @@ inline bool pin_if_holds(Buffer buffer, const FileId& file, BlockNumber block) {
            ReadRecentBuffer(file, MAIN_FORKNUM, block, buffer);
 }
 
+constexpr Size kRecentBytes = Size{1024} * 1024;
+
 // The buffer that last held a block, as far as a fixed-size table recalls.
 inline Buffer& recent_buffer(Relation rel, BlockNumber block) {
-    static std::array<Buffer, 1 << 18> recent;
+    static std::array<Buffer, kRecentBytes / sizeof(Buffer)> recent;
     return recent[(murmurhash32(file_number(file_of(rel))) + block) % recent.size()];
 }
 

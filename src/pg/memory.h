@@ -33,12 +33,13 @@ class Vector {
     explicit Vector(MemoryContext context) : context_(context) {}
 
     void push_back(const T& item) {
-        if (unlikely(size_ == capacity_)) reserve(std::max(size_ * 2, kFirstCapacity));
+        make_room_for(size_ + 1);
         items_[size_++] = item;
     }
 
-    void reserve(int capacity) {
-        if (capacity <= capacity_) return;
+    void make_room_for(int size) {
+        if (likely(size <= capacity_)) return;
+        const int capacity = std::max({size, capacity_ * 2, kFirstCapacity});
         T* items = make_array<T>(capacity, context_);
         std::copy_n(items_, size_, items);
         if (items_ != nullptr) pfree(items_);
@@ -48,7 +49,7 @@ class Vector {
 
     // New elements are not initialised.
     void resize(int size) {
-        if (size > capacity_) reserve(std::max(size, size_ * 2));
+        make_room_for(size);
         size_ = size;
     }
 
@@ -94,6 +95,12 @@ class Arena {
         full_.clear();
         retired_ = 0;
         next_ = start_;
+    }
+
+    void release() {
+        reset();
+        if (start_ != nullptr) pfree(start_);
+        start_ = next_ = end_ = nullptr;
     }
 
   private:

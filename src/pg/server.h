@@ -9,6 +9,7 @@
 #include <new>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 // PGDLLEXPORT is empty on 15, which would hide the entry points.
 #define SEQCACHE_EXPORT_BEGIN _Pragma("GCC visibility push(default)") extern "C" {
@@ -76,6 +77,8 @@ SEQCACHE_EXPORT_BEGIN
 #include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
 #include "pgstat.h"
+#include "port/pg_bitutils.h"
+#include "port/pg_bswap.h"
 #include "rewrite/rewriteHandler.h"
 #include "storage/buf_internals.h"
 #include "storage/buffile.h"

@@ -1,0 +1,33 @@
+#include "btree/index.h"
+
+#include "counters/settings.h"
+
+namespace seqcache::btree {
+
+static_assert(std::is_standard_layout_v<Index> && offsetof(Index, routine) == 0);
+
+bool Index::is_writable() const {
+    if (!is_on(settings.btree_writes) || !order.is_compiled()) return false;
+    bool ordered_by_address = false;
+    bool equal_images = false;
+    _bt_metaversion(rel, &ordered_by_address, &equal_images);
+    return ordered_by_address;
+}
+
+bool Index::deduplicates() const {
+    bool ordered_by_address = false;
+    bool equal_images = false;
+    _bt_metaversion(rel, &ordered_by_address, &equal_images);
+    return equal_images && BTGetDeduplicateItems(rel);
+}
+
+IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls,
+                                 ItemPointer row) const {
+    IndexTuple formed = index_form_tuple(RelationGetDescr(rel), values, nulls);
+    formed->t_tid = *row;
+    void* entry = memcpy(arena.allocate(IndexTupleSize(formed)), formed, IndexTupleSize(formed));
+    pfree(formed);
+    return static_cast<IndexTuple>(entry);
+}
+
+}  // namespace seqcache::btree

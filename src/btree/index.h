@@ -1,0 +1,54 @@
+// What a session keeps about one btree.
+#pragma once
+
+#include "btree/key_order.h"
+#include "btree/leaf_map.h"
+#include "pg/fixed_layout.h"
+
+namespace seqcache::btree {
+
+// The relcache entry's rd_indam points here, so this lives exactly as long as that entry's other
+// index data: at least while the index is open. Its file may change meanwhile.
+struct Index {
+    explicit Index(Relation index)
+        : routine(*index->rd_indam),
+          rel(index),
+          order(index),
+          layout(RelationGetDescr(index), index->rd_indexcxt),
+          map(index, &order) {}
+
+    static Index& of_wrapped(Relation index) { return *reinterpret_cast<Index*>(index->rd_indam); }
+
+    bool is_unique() const { return rel->rd_index->indisunique; }
+
+    // Whether seqcache may add entries now. Before format 4, equal keys had no order.
+    bool is_writable() const;
+
+    // Whether stock would merge entries with the same bytes into a posting list.
+    bool deduplicates() const;
+
+    // The entry that btinsert would make for a row.
+    IndexTuple form_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row) const {
+        if (!layout.fits(nulls)) return form_any_entry(arena, values, nulls, row);
+        const Size size = MAXALIGN(sizeof(IndexTupleData) + layout.size());
+        auto* entry = reinterpret_cast<IndexTuple>(arena.allocate(size));
+        entry->t_tid = *row;
+        entry->t_info = size;
+        layout.fill(reinterpret_cast<char*>(entry + 1), values);
+        return entry;
+    }
+
+    IndexAmRoutine routine;
+    Relation rel;
+    KeyOrder order;
+    pg::FixedLayout layout;
+    LeafMap map;
+    bool growing_right = true;  // whether the last entry went to the rightmost leaf
+    int failures = 0;           // of single inserts lately; see wrapper.cpp
+    int pause = 0;
+
+  private:
+    IndexTuple form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row) const;
+};
+
+}  // namespace seqcache::btree

@@ -1,0 +1,86 @@
+// The order of an index's keys, as its operator classes define it.
+#pragma once
+
+#include "btree/page.h"
+
+namespace seqcache::btree {
+
+class KeyOrder {
+  public:
+    // What is known about the first column, beyond its comparison function.
+    enum class Kind : uint8 { Int16, Int32, Int64, Uuid, Text, Other };
+
+    explicit KeyOrder(Relation index);
+
+    // Whether all comparisons are C code. Others might run queries, and must run when stock's do.
+    bool is_compiled() const { return compiled_; }
+    int columns() const { return count_; }
+    Kind lead_kind() const { return columns_[0].kind; }
+    bool lead_is_integer() const { return lead_kind() <= Kind::Int64; }
+    bool lead_descends() const { return columns_[0].descending; }
+    bool lead_nulls_first() const { return columns_[0].nulls_first; }
+
+    // The address of the first column's value, or null for NULL.
+    static const char* lead_of(IndexTuple tuple) {
+        const char* start = reinterpret_cast<const char*>(tuple);
+        if (unlikely(IndexTupleHasNulls(tuple)) &&
+            att_isnull(0, reinterpret_cast<const bits8*>(start + sizeof(IndexTupleData)))) {
+            return nullptr;
+        }
+        return start + IndexInfoFindDataOffset(tuple->t_info);
+    }
+
+    int64 integer_at(const char* lead) const {
+        switch (lead_kind()) {
+            case Kind::Int64:
+                return *reinterpret_cast<const int64*>(lead);
+            case Kind::Int32:
+                return *reinterpret_cast<const int32*>(lead);
+            default:
+                return *reinterpret_cast<const int16*>(lead);
+        }
+    }
+
+    // The first column of an ascending integer index, with NULL as the largest number.
+    int64 integer_of(IndexTuple tuple) const {
+        const char* lead = lead_of(tuple);
+        return lead != nullptr ? integer_at(lead) : PG_INT64_MAX;
+    }
+
+    // Compares the first `columns` columns. NULL equals NULL.
+    int compare(IndexTuple a, IndexTuple b, int columns) const {
+        if (!lead_is_integer() || ((a->t_info | b->t_info) & INDEX_NULL_MASK) != 0) {
+            return compare_from(0, a, b, columns);
+        }
+        const int64 x = integer_at(reinterpret_cast<const char*>(a + 1));
+        const int64 y = integer_at(reinterpret_cast<const char*>(b + 1));
+        if (x != y) return (x < y) != lead_descends() ? -1 : 1;
+        return columns == 1 ? 0 : compare_from(1, a, b, columns);
+    }
+
+    int compare(IndexTuple a, IndexTuple b) const { return compare(a, b, count_); }
+
+  private:
+    struct Column {
+        FmgrInfo* function;
+        Oid collation;
+        Kind kind;
+        bool descending;
+        bool nulls_first;
+    };
+
+    static int compare_values(const Column& column, Datum a, Datum b);
+    int compare_from(int first, IndexTuple a, IndexTuple b, int columns) const;
+
+    Relation index_;
+    int count_;
+    bool compiled_ = true;
+    Column* columns_;
+};
+
+// Whether two new entries have the same bytes apart from their heap addresses.
+inline bool same_image(IndexTuple a, IndexTuple b) {
+    return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
+}
+
+}  // namespace seqcache::btree

@@ -1,0 +1,202 @@
+// Decides where entries go. leaf_write.cpp puts them there.
+#include "btree/leaf.h"
+
+#include "btree/search.h"
+#include "counters/counters.h"
+#include "counters/settings.h"
+#include "pg/buffers.h"
+
+namespace seqcache::btree {
+namespace {
+
+// Short posting lists leave stock's deduplication free to pack a page as it usually does.
+constexpr int kLongestPosting = 32;
+
+Size posting_size(IndexTuple entry, int count) {
+    return MAXALIGN(IndexTupleSize(entry) + count * sizeof(ItemPointerData));
+}
+
+IndexTuple form_posting(const IndexTuple* entries, int count) {
+    std::array<ItemPointerData, kLongestPosting> rows;
+    for (int i = 0; i < count; i++) rows[i] = entries[i]->t_tid;
+    return _bt_form_posting(entries[0], rows.data(), count);
+}
+
+}  // namespace
+
+Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
+    : index_(index), unique_(index.is_unique()) {
+    Relation rel = index.rel;
+    merges_ = !unique_ && index.deduplicates();
+    // The server forgets the target block whenever the file is replaced or cut short.
+    const BlockNumber rightmost = RelationGetTargetBlock(rel);
+    if (index.growing_right && BlockNumberIsValid(rightmost) && try_block(rightmost, entry)) return;
+
+    if (index.growing_right || !try_map(entry)) {
+        // Stock asserts that there is no target block when it finishes a split with no stack.
+        RelationSetTargetBlock(rel, InvalidBlockNumber);
+        BTScanInsert key = _bt_mkscankey(rel, entry);
+        // This leads to the first leaf that could hold the key, whose lock all its writers take.
+        if (unique_) key->scantid = nullptr;
+        use(pg::descend_to_write(rel, table, key));
+        pfree(key);
+    }
+    index.growing_right = P_RIGHTMOST(opaque_);
+    if (index.growing_right) RelationSetTargetBlock(rel, BufferGetBlockNumber(buffer_));
+}
+
+void Leaf::use(Buffer buffer) {
+    buffer_ = buffer;
+    page_ = BufferGetPage(buffer);
+    opaque_ = BTPageGetOpaque(page_);
+    end_ = PageGetMaxOffsetNumber(page_) + 1;
+}
+
+// A leaf has no low key, but an item before the entry proves that no leaf to the left could take it.
+bool Leaf::try_block(BlockNumber block, IndexTuple entry) {
+    const Buffer buffer = pg::read_buffer(index_.rel, block);
+    _bt_lockbuf(index_.rel, buffer, BT_WRITE);
+    if (is_live_leaf(BufferGetPage(buffer))) {
+        use(buffer);
+        const int first = P_FIRSTDATAKEY(opaque_);
+        if (!P_INCOMPLETE_SPLIT(opaque_) && first < end_ && is_before(first, entry) &&
+            is_within_high_key(entry)) {
+            return true;
+        }
+    }
+    _bt_relbuf(index_.rel, buffer);
+    return false;
+}
+
+bool Leaf::try_map(IndexTuple entry) {
+    if (!index_.map.applies() || !settings.btree_lookups) return false;
+    const int64 key = index_.order.integer_of(entry);
+    const std::optional<LeafHint> hint = index_.map.find(key);
+    // Where leaves share the first column's value, only the other columns can tell them apart.
+    if (hint && hint->low == key && index_.order.columns() > 1) return false;
+    if (hint && try_block(hint->block, entry)) return true;
+    index_.map.missed(key);
+    return false;
+}
+
+bool Leaf::is_before(int offset, IndexTuple entry) const {
+    IndexTuple item = item_at(page_, offset);
+    const int order = index_.order.compare(item, entry);
+    if (order != 0 || unique_) return order < 0;
+    return tid_number(BTreeTupleGetMaxHeapTID(item)) < tid_number(&entry->t_tid);
+}
+
+bool Leaf::is_within_high_key(IndexTuple entry) const {
+    if (P_RIGHTMOST(opaque_)) return true;
+    IndexTuple high_key = item_at(page_, P_HIKEY);
+    const int order =
+        index_.order.compare(entry, high_key, BTreeTupleGetNAtts(high_key, index_.rel));
+    // A unique key that equals the high key may have duplicates on the next leaf.
+    if (order != 0 || unique_) return order < 0;
+    // What was cut from a high key counts as lower than any value.
+    const ItemPointerData* row = BTreeTupleGetHeapTID(high_key);
+    return row != nullptr && tid_number(&entry->t_tid) <= tid_number(row);
+}
+
+// Whether the first item that is not before the entry fails to be after it.
+bool Leaf::collides(int offset, IndexTuple entry) const {
+    IndexTuple item = item_at(page_, offset);
+    if (!unique_) {
+        const uint64 row = tid_number(&entry->t_tid);
+        if (row < tid_number(BTreeTupleGetHeapTID(item)) ||
+            row > tid_number(BTreeTupleGetMaxHeapTID(item))) {
+            return false;
+        }
+    }
+    return index_.order.compare(item, entry) == 0;
+}
+
+int Leaf::share_of(const IndexTuple* entries, int count) const {
+    if (P_RIGHTMOST(opaque_)) return count;
+    // The leaf was chosen for the first entry; only a unique key can still equal the high key.
+    return gallop(unique_ ? 0 : 1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
+}
+
+int Leaf::room_for(IndexTuple entry) const {
+    return static_cast<int>(PageGetExactFreeSpace(page_) /
+                            (IndexTupleSize(entry) + sizeof(ItemIdData)));
+}
+
+// How many leading entries, all going before one offset, make one posting list that fits the room.
+int Leaf::group_size(const IndexTuple* entries, int count, int offset, Size room) const {
+    room = std::min(room, pg::max_entry_size() / 2);
+    int size = 1;
+    while (size < std::min(count, kLongestPosting) && same_image(entries[0], entries[size]) &&
+           posting_size(entries[0], size + 1) <= room) {
+        size++;
+    }
+    // An equal key with a later address might have to go between them.
+    if (size > 1 && offset < end_ && index_.order.compare(item_at(page_, offset), entries[0]) == 0) {
+        return 1;
+    }
+    return size;
+}
+
+int Leaf::add(const IndexTuple* entries, int count) {
+    Assert(P_ISLEAF(opaque_) && !P_IGNORE(opaque_) && !P_INCOMPLETE_SPLIT(opaque_));
+    if (count == 0) return 0;
+    Plan plan;
+    plan.count = 0;
+    plan.bytes = 0;
+    const Size free_space = PageGetExactFreeSpace(page_);
+    const Size largest = pg::max_entry_size();
+    int offset = P_FIRSTDATAKEY(opaque_);
+    if (P_RIGHTMOST(opaque_) && offset < end_ && is_before(end_ - 1, entries[0])) offset = end_;
+
+    int added = 0;
+    int inside = 0;
+    bool has_postings = false;
+    while (added < count) {
+        IndexTuple tuple = entries[added];
+        const Size taken = plan.bytes + (plan.count + 1) * sizeof(ItemIdData);
+        if (taken + IndexTupleSize(tuple) > free_space || IndexTupleSize(tuple) > largest) break;
+        if (offset < end_) {
+            const int step = std::max(1, (end_ - offset) / (count - added + 1));
+            offset = gallop(offset, end_, step, [&](int i) { return is_before(i, tuple); });
+            if (offset < end_ && collides(offset, tuple)) break;
+        }
+        int group = 1;
+        if (merges_) {
+            group = group_size(entries + added, count - added, offset, free_space - taken);
+            if (group > 1) tuple = form_posting(entries + added, group);
+            has_postings = has_postings || group > 1;
+        }
+        plan.placements[plan.count++] = {tuple, offset};
+        plan.bytes += IndexTupleSize(tuple);
+        added += group;
+        if (offset < end_) inside = added;
+    }
+    if (added == 0) return 0;
+
+    CheckForSerializableConflictIn(index_.rel, nullptr, BufferGetBlockNumber(buffer_));
+    write(plan);
+
+    for (int i = 0; has_postings && i < plan.count; i++) {
+        if (BTreeTupleIsPosting(plan.placements[i].tuple)) pfree(plan.placements[i].tuple);
+    }
+    const int appended = P_RIGHTMOST(opaque_) ? added - inside : 0;
+    seqcache::count(Counter::IndexAppends, appended);
+    seqcache::count(Counter::IndexRunEntries, added - appended);
+    return added;
+}
+
+int add_run(Index& index, Relation table, const IndexTuple* entries, int count) {
+    int done = 0;
+    while (done < count) {
+        CHECK_FOR_INTERRUPTS();
+        Leaf leaf(index, table, entries[done]);
+        const int share = leaf.share_of(entries + done, count - done);
+        const int added = leaf.add(entries + done, share);
+        leaf.release();
+        done += added;
+        if (added == 0 || added < share) break;
+    }
+    return done;
+}
+
+}  // namespace seqcache::btree

@@ -1,0 +1,63 @@
+// A write-locked leaf, and the adding of a sorted run of entries to it.
+#pragma once
+
+#include "btree/index.h"
+
+namespace seqcache::btree {
+
+// Entries are sorted by key, then by heap address. In a unique index their keys all differ.
+class Leaf {
+  public:
+    // Locks the leaf where stock would start to insert the entry. The index must be writable.
+    Leaf(Index& index, Relation table, IndexTuple entry);
+
+    // How many of the leading entries belong on this leaf.
+    int share_of(const IndexTuple* entries, int count) const;
+
+    // How many entries of this one's size would fit.
+    int room_for(IndexTuple entry) const;
+
+    // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
+    // code: it does not fit, may be a duplicate, or falls inside a posting list.
+    int add(const IndexTuple* entries, int count);
+
+    void release() const { _bt_relbuf(index_.rel, buffer_); }
+
+  private:
+    // A tuple, and the offset of the present item that it goes before.
+    struct Placement {
+        IndexTuple tuple;
+        int offset;
+    };
+
+    struct Plan {
+        std::array<Placement, MaxIndexTuplesPerPage> placements;
+        int count;
+        Size bytes;
+    };
+
+    void use(Buffer buffer);
+    bool try_block(BlockNumber block, IndexTuple entry);
+    bool try_map(IndexTuple entry);
+    bool is_before(int offset, IndexTuple entry) const;
+    bool is_within_high_key(IndexTuple entry) const;
+    bool collides(int offset, IndexTuple entry) const;
+    int group_size(const IndexTuple* entries, int count, int offset, Size room) const;
+    void write(const Plan& plan);
+    void merge(const Plan& plan);
+    void add_and_log_each(const Plan& plan);
+
+    Index& index_;
+    bool unique_;
+    bool merges_ = false;
+    Buffer buffer_ = InvalidBuffer;
+    Page page_ = nullptr;
+    BTPageOpaque opaque_ = nullptr;
+    int end_ = 0;  // the offset after the last item
+};
+
+// Adds leading entries, leaf after leaf, and returns how many. The next one needs stock code.
+// Never waits for a transaction.
+int add_run(Index& index, Relation table, const IndexTuple* entries, int count);
+
+}  // namespace seqcache::btree

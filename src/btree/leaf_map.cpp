@@ -1,0 +1,151 @@
+#include "btree/leaf_map.h"
+
+#include "btree/search.h"
+#include "counters/settings.h"
+#include "pg/buffers.h"
+#include "pg/catalog.h"
+
+namespace seqcache::btree {
+namespace {
+
+// All maps share one context. Emptying it starts a new generation, which each map notices.
+MemoryContext memory = nullptr;
+uint64 generation = 1;
+
+// When memory is full, the hints in it are kept for a good while: replacing them all the time would
+// cost more than having none.
+bool make_room() {
+    constexpr Size kBlockSize = Size{64} * 1024;
+    constexpr int kRefusalsBeforeEmptying = 10'000;
+    static int refusals = 0;
+
+    if (memory == nullptr) {
+        memory = AllocSetContextCreate(TopMemoryContext, "seqcache leaf hints", 0,
+                                       ALLOCSET_DEFAULT_INITSIZE, kBlockSize);
+    }
+    const Size allowed = static_cast<Size>(settings.lookup_memory_kb) * 1024 - pg::kRecentBytes;
+    const Size used = MemoryContextMemAllocated(memory, false);
+    // The margin is for one more block and for a map's list of segments to double.
+    if (used + kBlockSize + used / 16 <= allowed) return true;
+    if (used <= allowed && ++refusals < kRefusalsBeforeEmptying) return false;
+    MemoryContextReset(memory);
+    generation++;
+    refusals = 0;
+    return true;
+}
+
+}  // namespace
+
+// A hint is checked against the page that it names, so all that must hold is that the page exists.
+// A file is only replaced or cut short along with a catalog change.
+void LeafMap::validate() {
+    const Oid file_number = pg::file_number(pg::file_of(index_));
+    if (generation_ != generation || file_number_ != file_number ||
+        highest_block_ >= RelationGetNumberOfBlocks(index_)) {
+        segments_ = pg::Vector<Segment>(memory);
+        highest_block_ = 0;
+    }
+    generation_ = generation;
+    file_number_ = file_number;
+    epoch_ = pg::catalog_epoch;
+}
+
+std::optional<LeafHint> LeafMap::find(int64 key) {
+    if (segments_.empty()) return std::nullopt;
+    if (unlikely(epoch_ != pg::catalog_epoch || generation_ != generation)) {
+        validate();
+        if (segments_.empty()) return std::nullopt;
+    }
+
+    // Without branches, which random keys would mispredict.
+    const Segment* segment = segments_.begin();
+    for (int left = segments_.size(); left > 1; left -= left / 2) {
+        segment += segment[left / 2].low <= key ? left / 2 : 0;
+    }
+    if (key < segment->low || key >= segment->high) return std::nullopt;
+
+    const int64* bounds = segment->bounds;
+    const int count = segment->count;
+    // The outermost bounds may be infinite, so the guess is made from the inner ones.
+    const int guess = count > 2 ? 1 + interpolate(key, bounds[1], bounds[count - 1], count - 2) : 0;
+    __builtin_prefetch(segment->children + guess);
+    const int child = search_near(0, count, guess, [&](int i) { return bounds[i + 1] <= key; });
+    return LeafHint{segment->children[child], bounds[child], bounds[child + 1]};
+}
+
+void LeafMap::learn(int64 key) {
+    bool learned = false;
+    if (make_room()) {
+        validate();
+        const std::optional<Segment> segment = read_segment(key);
+        learned = segment && keep(*segment);
+    }
+    interval_ = learned ? kLeastPatience : std::min(interval_ * 2, kMostPatience);
+    patience_ = interval_;
+}
+
+// Descends to the parent of the key's leaf, and gives up if a concurrent change gets in the way.
+std::optional<LeafMap::Segment> LeafMap::read_segment(int64 key) const {
+    Buffer buffer = pg::read_root(index_);
+    if (!BufferIsValid(buffer)) return std::nullopt;
+    std::optional<Segment> segment;
+    int64 low = PG_INT64_MIN;
+    for (uint32 above = PG_UINT32_MAX;;) {
+        Page page = BufferGetPage(buffer);
+        BTPageOpaque opaque = BTPageGetOpaque(page);
+        if (P_IGNORE(opaque) || P_ISLEAF(opaque) || opaque->btpo_level >= above) break;
+        const auto key_at = [&](int offset) { return order_->integer_of(item_at(page, offset)); };
+        const int64 high = P_RIGHTMOST(opaque) ? PG_INT64_MAX : key_at(P_HIKEY);
+        if (key >= high) break;
+        above = opaque->btpo_level;
+        if (above == 1) {
+            segment = copy_segment(page, low, high);
+            break;
+        }
+        // The first item of an inner page has no key.
+        const int first = P_FIRSTDATAKEY(opaque);
+        const int child = bisect(first + 1, PageGetMaxOffsetNumber(page) + 1,
+                                 [&](int offset) { return key_at(offset) <= key; }) -
+                          1;
+        if (child > first) low = key_at(child);
+        buffer =
+            _bt_relandgetbuf(index_, buffer, BTreeTupleGetDownLink(item_at(page, child)), BT_READ);
+    }
+    _bt_relbuf(index_, buffer);
+    return segment;
+}
+
+LeafMap::Segment LeafMap::copy_segment(Page page, int64 low, int64 high) const {
+    const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
+    const int count = PageGetMaxOffsetNumber(page) + 1 - first;
+    auto* bounds = pg::make_array<int64>(count + 1 + (count + 1) / 2, memory);
+    auto* children = reinterpret_cast<BlockNumber*>(bounds + count + 1);
+    for (int i = 0; i < count; i++) {
+        IndexTuple item = item_at(page, first + i);
+        bounds[i] = i == 0 ? low : order_->integer_of(item);
+        children[i] = BTreeTupleGetDownLink(item);
+    }
+    bounds[count] = high;
+    return {low, high, count, bounds, children};
+}
+
+// Puts a segment in place of those that it overlaps. Returns whether it brought news.
+bool LeafMap::keep(const Segment& segment) {
+    const int size = segments_.size();
+    const int from = bisect(0, size, [&](int i) { return segments_[i].high <= segment.low; });
+    const int to = bisect(from, size, [&](int i) { return segments_[i].low < segment.high; });
+    const bool known =
+        to == from + 1 && segments_[from].count == segment.count &&
+        std::equal(segment.children, segment.children + segment.count, segments_[from].children);
+
+    segments_.make_room_for(size + 1);
+    for (int i = from; i < to; i++) pfree(segments_[i].bounds);
+    memmove(segments_.begin() + from + 1, segments_.begin() + to, (size - to) * sizeof(Segment));
+    segments_.resize(size + 1 - (to - from));
+    segments_[from] = segment;
+    highest_block_ = std::max(
+        highest_block_, *std::max_element(segment.children, segment.children + segment.count));
+    return !known;
+}
+
+}  // namespace seqcache::btree

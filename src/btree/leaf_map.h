@@ -1,0 +1,66 @@
+// Guesses the leaf of an integer key from copies of the pages just above the leaves.
+#pragma once
+
+#include "btree/key_order.h"
+#include "pg/compat.h"
+#include "pg/memory.h"
+
+namespace seqcache::btree {
+
+// A block that exists, and that once held the keys from low to high. Nothing else is promised.
+struct LeafHint {
+    BlockNumber block;
+    int64 low;
+    int64 high;
+};
+
+class LeafMap {
+  public:
+    LeafMap(Relation index, const KeyOrder* order) : index_(index), order_(order) {}
+
+    // Whether the first column is an integer in the default order.
+    bool applies() const {
+        return order_->lead_is_integer() && !order_->lead_descends() && !order_->lead_nulls_first();
+    }
+
+    std::optional<LeafHint> find(int64 key);
+
+    // Reports that the key had no hint or a bad one. Now and then this reads the index to learn
+    // more, so the caller must hold no lock on any of its pages.
+    void missed(int64 key) {
+        if (--patience_ <= 0) learn(key);
+    }
+
+  private:
+    // The copy of one parent page. Child i is for the keys from bounds[i] to bounds[i + 1].
+    struct Segment {
+        int64 low;
+        int64 high;
+        int count;
+        int64* bounds;
+        BlockNumber* children;
+    };
+
+    // An index that a session hardly uses is not worth a map.
+    static constexpr int kFirstPatience = 64;
+    static constexpr int kLeastPatience = 16;
+    static constexpr int kMostPatience = 2048;
+
+    void validate();
+    void learn(int64 key);
+    std::optional<Segment> read_segment(int64 key) const;
+    Segment copy_segment(Page page, int64 low, int64 high) const;
+    bool keep(const Segment& segment);
+
+    Relation index_;
+    const KeyOrder* order_;
+    pg::Vector<Segment> segments_{nullptr};  // disjoint and ascending
+    uint64 generation_ = 0;
+    uint64 epoch_ = 0;
+    Oid file_number_ = InvalidOid;
+    BlockNumber highest_block_ = 0;
+    int patience_ = kFirstPatience;
+    int interval_ = kLeastPatience;
+};
+
+}  // namespace seqcache::btree

@@ -1,0 +1,77 @@
+// Changes a leaf and logs the change, with the server's own kinds of WAL record.
+#include "btree/leaf.h"
+
+namespace seqcache::btree {
+namespace {
+
+// What one record takes besides its tuple or image: headers, a block reference and padding.
+constexpr Size kRecordOverhead = 48;
+
+}  // namespace
+
+void Leaf::write(const Plan& plan) {
+    const bool logged = RelationNeedsWAL(index_.rel);
+    const Size image_size =
+        BLCKSZ - PageGetExactFreeSpace(page_) + plan.bytes + plan.count * sizeof(ItemIdData);
+    // The first record after a checkpoint carries an image anyway.
+    const bool as_records =
+        logged && (plan.count == 1 || (plan.bytes + plan.count * kRecordOverhead <= image_size &&
+                                       !XLogCheckBufferNeedsBackup(buffer_)));
+    START_CRIT_SECTION();
+    MarkBufferDirty(buffer_);
+    if (as_records) {
+        add_and_log_each(plan);
+    } else {
+        merge(plan);
+        if (logged) log_newpage_buffer(buffer_, true);
+    }
+    END_CRIT_SECTION();
+}
+
+// Leaves the page as PageAddItem would, moving each line pointer only once.
+void Leaf::merge(const Plan& plan) {
+    auto* header = reinterpret_cast<PageHeader>(page_);
+    header->pd_lower += plan.count * sizeof(ItemIdData);
+    header->pd_upper -= plan.bytes;
+    Assert(header->pd_lower <= header->pd_upper);
+
+    Size position = header->pd_upper;
+    int unmoved = end_;
+    for (int i = plan.count - 1; i >= 0; i--) {
+        const auto [tuple, offset] = plan.placements[i];
+        ItemId pointer = PageGetItemId(page_, offset);
+        if (offset < unmoved) memmove(pointer + i + 1, pointer, (unmoved - offset) * sizeof(*pointer));
+        unmoved = offset;
+        const Size size = IndexTupleSize(tuple);
+        pointer[i] = {static_cast<unsigned>(position), LP_NORMAL, static_cast<unsigned>(size)};
+        // A copy of constant size is inlined, and this is the size of every integer key.
+        constexpr Size kCommonSize = sizeof(IndexTupleData) + sizeof(int64);
+        if (size == kCommonSize) {
+            memcpy(page_ + position, tuple, kCommonSize);
+        } else {
+            memcpy(page_ + position, tuple, size);
+        }
+        position += size;
+    }
+}
+
+// Any record may carry an image of the page, so each must be logged before the next tuple is added.
+void Leaf::add_and_log_each(const Plan& plan) {
+    for (int i = 0; i < plan.count; i++) {
+        char* tuple = reinterpret_cast<char*>(plan.placements[i].tuple);
+        const Size size = IndexTupleSize(plan.placements[i].tuple);
+        xl_btree_insert record{static_cast<OffsetNumber>(plan.placements[i].offset + i)};
+        if (PageAddItem(page_, tuple, size, record.offnum, false, false) == InvalidOffsetNumber) {
+            elog(PANIC, "could not add an entry to index \"%s\"",
+                 RelationGetRelationName(index_.rel));
+        }
+        XLogBeginInsert();
+        XLogRegisterData(reinterpret_cast<char*>(&record), SizeOfBtreeInsert);
+        XLogRegisterBuffer(0, buffer_, REGBUF_STANDARD);
+        XLogRegisterBufData(0, tuple, static_cast<int>(size));
+        const XLogRecPtr lsn = XLogInsert(RM_BTREE_ID, XLOG_BTREE_INSERT_LEAF);
+        PageSetLSN(page_, lsn);
+    }
+}
+
+}  // namespace seqcache::btree

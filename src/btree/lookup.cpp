@@ -1,0 +1,161 @@
+#include "btree/lookup.h"
+
+#include "btree/search.h"
+#include "counters/counters.h"
+#include "pg/buffers.h"
+
+namespace seqcache::btree {
+namespace {
+
+// The number that the scan's only condition compares the first column with.
+std::optional<int64> probe_of(IndexScanDesc scan) {
+    if (scan->numberOfKeys != 1) return std::nullopt;
+    const ScanKeyData& key = scan->keyData[0];
+    if (key.sk_flags != 0 || key.sk_attno != 1 || key.sk_strategy != BTEqualStrategyNumber) {
+        return std::nullopt;
+    }
+    switch (key.sk_func.fn_oid) {
+        case F_INT2EQ:
+        case F_INT42EQ:
+        case F_INT82EQ:
+            return DatumGetInt16(key.sk_argument);
+        case F_INT24EQ:
+        case F_INT4EQ:
+        case F_INT84EQ:
+        case F_DATE_EQ:
+            return DatumGetInt32(key.sk_argument);
+        case F_INT28EQ:
+        case F_INT48EQ:
+        case F_INT8EQ:
+        case F_TIME_EQ:
+        case F_TIMESTAMP_EQ:
+        case F_TIMESTAMPTZ_EQ:
+            return DatumGetInt64(key.sk_argument);
+        default:
+            return std::nullopt;
+    }
+}
+
+struct Offsets {
+    int from;
+    int to;
+};
+
+// The items with this key, if the page proves that no other leaf has any: it must show a lower key
+// and a higher one, or be the index's edge.
+std::optional<Offsets> find_all(const KeyOrder& order, Page page, int64 key, const LeafHint& hint) {
+    if (!is_live_leaf(page)) return std::nullopt;
+    BTPageOpaque opaque = BTPageGetOpaque(page);
+    const int first = P_FIRSTDATAKEY(opaque);
+    const int end = PageGetMaxOffsetNumber(page) + 1;
+    if (first >= end) return std::nullopt;
+
+    const auto key_at = [&](int offset) { return order.integer_of(item_at(page, offset)); };
+    const int64 low = hint.low == PG_INT64_MIN ? key_at(first) : hint.low;
+    const int64 high = hint.high == PG_INT64_MAX ? key_at(end - 1) : hint.high;
+    const int from = search_near(first, end, first + interpolate(key, low, high, end - first),
+                                 [&](int offset) { return key_at(offset) < key; });
+    if (from == first && !P_LEFTMOST(opaque)) return std::nullopt;
+    int to = from;
+    while (to < end && key_at(to) == key) to++;
+    if (to == end && !P_RIGHTMOST(opaque) && key_at(P_HIKEY) <= key) return std::nullopt;
+    return Offsets{from, to};
+}
+
+// Copies a tuple, without any posting list, to where an index-only scan reads it.
+LocationIndex save_for_index_only(BTScanOpaque state, IndexTuple item) {
+    const Size size =
+        BTreeTupleIsPosting(item) ? BTreeTupleGetPostingOffset(item) : IndexTupleSize(item);
+    const int position = state->currPos.nextTupleOffset;
+    auto* copy = static_cast<IndexTuple>(memcpy(state->currTuples + position, item, size));
+    copy->t_info = (copy->t_info & ~INDEX_SIZE_MASK) | size;
+    state->currPos.nextTupleOffset += MAXALIGN(size);
+    return position;
+}
+
+// Lists the items' heap addresses in the scan's position, and returns how many there are.
+int save_items(IndexScanDesc scan, Page page, Offsets offsets) {
+    auto* state = static_cast<BTScanOpaque>(scan->opaque);
+    state->currPos.nextTupleOffset = 0;
+    int saved = 0;
+    for (int offset = offsets.from; offset < offsets.to; offset++) {
+        if (scan->ignore_killed_tuples && ItemIdIsDead(PageGetItemId(page, offset))) continue;
+        IndexTuple item = item_at(page, offset);
+        const LocationIndex copy =
+            state->currTuples != nullptr ? save_for_index_only(state, item) : 0;
+        const ItemPointerData* rows = BTreeTupleGetHeapTID(item);
+        const int count = BTreeTupleIsPosting(item) ? BTreeTupleGetNPosting(item) : 1;
+        for (int i = 0; i < count; i++) {
+            state->currPos.items[saved++] = {rows[i], static_cast<OffsetNumber>(offset), copy};
+        }
+    }
+    return saved;
+}
+
+// Makes the saved items the scan's whole result, returns the first, and unlocks the leaf.
+void take_position(IndexScanDesc scan, Buffer leaf, BlockNumber block, int saved) {
+    auto* state = static_cast<BTScanOpaque>(scan->opaque);
+    BTScanPos position = &state->currPos;
+    pg::set_only_leaf(position, block, BTPageGetOpaque(BufferGetPage(leaf)));
+    position->firstItem = position->itemIndex = 0;
+    position->lastItem = saved - 1;
+    state->numKilled = 0;
+    state->markItemIndex = -1;
+    scan->xs_heaptid = position->items[0].heapTid;
+    if (scan->xs_want_itup) scan->xs_itup = reinterpret_cast<IndexTuple>(state->currTuples);
+
+    // Stock marks entries dead later only if it kept the pin or finds this LSN unchanged.
+    position->lsn = BufferGetLSNAtomic(leaf);
+    position->buf = pg::keeps_leaf_pin(scan) ? leaf : InvalidBuffer;
+    _bt_unlockbuf(scan->indexRelation, leaf);
+    if (position->buf != leaf) ReleaseBuffer(leaf);
+}
+
+std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const LeafHint& hint) {
+    // Fetch both ends of the page while the buffer is being pinned.
+    if (const char* probable = pg::probable_page(index.rel, hint.block)) {
+        __builtin_prefetch(probable);
+        __builtin_prefetch(probable + BLCKSZ - 1);
+    }
+    const Buffer leaf = pg::read_buffer(index.rel, hint.block);
+    _bt_lockbuf(index.rel, leaf, BT_READ);
+    Page page = BufferGetPage(leaf);
+    const std::optional<Offsets> offsets = find_all(index.order, page, key, hint);
+    if (!offsets) {
+        _bt_relbuf(index.rel, leaf);
+        return std::nullopt;
+    }
+
+    // A descent would have ended on this very leaf, and read no other.
+    PredicateLockPage(index.rel, hint.block, scan->xs_snapshot);
+    pg::count_index_search(scan);
+    scan->xs_recheck = false;
+    const int saved = save_items(scan, page, *offsets);
+    if (saved == 0) {
+        _bt_relbuf(index.rel, leaf);
+        return false;
+    }
+    take_position(scan, leaf, hint.block, saved);
+    return true;
+}
+
+}  // namespace
+
+std::optional<bool> start_at_hint(Index& index, IndexScanDesc scan) {
+    const std::optional<int64> key = probe_of(scan);
+    // The largest number stands for NULL.
+    if (!key || *key == PG_INT64_MAX || !index.map.applies() || scan->parallel_scan != nullptr ||
+        pg::snapshots_expire()) {
+        return std::nullopt;
+    }
+    const std::optional<LeafHint> hint = index.map.find(*key);
+    // Nothing on a leaf is below its lower bound, so that key cannot be proved to start there.
+    const bool provable = !hint || hint->low != *key;
+    std::optional<bool> found;
+    if (hint && provable) found = read_leaf(index, scan, *key, *hint);
+    count(found.has_value() ? Counter::LookupHits : Counter::LookupMisses);
+    if (!found.has_value() && provable) index.map.missed(*key);
+    return found;
+}
+
+}  // namespace seqcache::btree

@@ -1,0 +1,27 @@
+// Reading a locked btree page.
+#pragma once
+
+#include "pg/server.h"
+
+namespace seqcache::btree {
+
+inline IndexTuple item_at(Page page, int offset) {
+    return reinterpret_cast<IndexTuple>(PageGetItem(page, PageGetItemId(page, offset)));
+}
+
+// A hint may name a page that has since been deleted, or reused at any level.
+inline bool is_live_leaf(Page page) {
+    if (PageIsNew(page) || PageGetSpecialSize(page) != MAXALIGN(sizeof(BTPageOpaqueData))) {
+        return false;
+    }
+    BTPageOpaque opaque = BTPageGetOpaque(page);
+    return P_ISLEAF(opaque) && !P_IGNORE(opaque);
+}
+
+// Heap addresses as numbers, in the order that breaks ties between equal keys.
+inline uint64 tid_number(const ItemPointerData* tid) {
+    return uint64{ItemPointerGetBlockNumberNoCheck(tid)} << 16 |
+           ItemPointerGetOffsetNumberNoCheck(tid);
+}
+
+}  // namespace seqcache::btree

@@ -1,0 +1,147 @@
+// A radix sort on a number made from the first column does most of the work. For text that number
+// follows the bytes, which a collation need not do, so the true comparison always has the last word.
+#include "btree/sort.h"
+
+#include "pg/memory.h"
+
+namespace seqcache::btree {
+namespace {
+
+using Kind = KeyOrder::Kind;
+
+int compare_entries(IndexTuple a, IndexTuple b, const KeyOrder* order) {
+    if (order->lead_is_integer() || !same_image(a, b)) {
+        if (const int result = order->compare(a, b); result != 0) return result;
+    }
+    return tid_number(&a->t_tid) < tid_number(&b->t_tid) ? -1 : 1;
+}
+
+// The server's quicksort, which takes one pass over input that is already in order.
+#define ST_SORT quicksort
+#define ST_ELEMENT_TYPE IndexTuple
+#define ST_COMPARE_ARG_TYPE const KeyOrder
+#define ST_COMPARE(a, b, order) (*(a) == *(b) ? 0 : compare_entries(*(a), *(b), order))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+struct Bytes {
+    const char* data;
+    Size size;
+};
+
+Bytes bytes_at(Kind kind, const char* lead) {
+    if (kind == Kind::Uuid) return {lead, 16};
+    if (VARATT_IS_COMPRESSED(lead)) return {lead, 0};
+    return {VARDATA_ANY(lead), VARSIZE_ANY_EXHDR(lead)};
+}
+
+// How many leading bytes of the first column all entries share.
+Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
+    std::optional<Bytes> common;
+    for (int i = 0; i < count && (!common || common->size > 0); i++) {
+        const char* lead = KeyOrder::lead_of(entries[i]);
+        if (lead == nullptr) continue;
+        const Bytes bytes = bytes_at(kind, lead);
+        if (!common) common = bytes;
+        const char* end = common->data + std::min(common->size, bytes.size);
+        common->size = std::mismatch(common->data, end, bytes.data).first - common->data;
+    }
+    return common ? common->size : 0;
+}
+
+uint64 number_at(const KeyOrder& order, const char* lead, Size prefix) {
+    uint64 number = 0;
+    if (order.lead_is_integer()) {
+        number = static_cast<uint64>(order.integer_at(lead)) ^ (uint64{1} << 63);
+    } else {
+        const Bytes bytes = bytes_at(order.lead_kind(), lead);
+        memcpy(&number, bytes.data + prefix, std::min(sizeof(number), bytes.size - prefix));
+        number = pg_ntoh64(number);
+    }
+    return order.lead_descends() ? ~number : number;
+}
+
+constexpr int kDigitBits = 10;
+constexpr int kPositionBits = 24;
+constexpr int kRankBits = 64 - kPositionBits;
+static_assert(kMostSortedEntries <= 1 << kPositionBits);
+
+int bit_width(uint64 value) { return value == 0 ? 0 : pg_leftmost_one_pos64(value) + 1; }
+
+// Fills items with a rank above each entry's position, and returns how many bits the ranks have.
+// NULLs share the rank of the lowest or highest value.
+int rank_entries(const KeyOrder& order, const IndexTuple* entries, int count, uint64* items) {
+    const Size prefix =
+        order.lead_is_integer() ? 0 : common_prefix(order.lead_kind(), entries, count);
+    uint64 lowest = PG_UINT64_MAX;
+    uint64 highest = 0;
+    for (int i = 0; i < count; i++) {
+        const char* lead = KeyOrder::lead_of(entries[i]);
+        if (lead == nullptr) {
+            items[i] = order.lead_nulls_first() ? 0 : PG_UINT64_MAX;
+            continue;
+        }
+        items[i] = number_at(order, lead, prefix);
+        lowest = std::min(lowest, items[i]);
+        highest = std::max(highest, items[i]);
+    }
+    lowest = std::min(lowest, highest);
+    // Integers spread evenly enough for fewer digits; a byte of text carries only a few bits.
+    const int most_bits = order.lead_is_integer() ? kRankBits - kDigitBits : kRankBits;
+    const int bits = bit_width(highest - lowest);
+    const int dropped = std::max(0, bits - most_bits);
+    for (int i = 0; i < count; i++) {
+        items[i] = (std::clamp(items[i], lowest, highest) - lowest) >> dropped << kPositionBits | i;
+    }
+    return bits - dropped;
+}
+
+// Sorts by rank, keeping equal ranks in order. The result ends up in `items`.
+void radix_sort(uint64*& items, uint64*& spare, int count, int bits) {
+    for (int shift = kPositionBits; shift < kPositionBits + bits; shift += kDigitBits) {
+        CHECK_FOR_INTERRUPTS();
+        std::array<int, 1 << kDigitBits> next{};
+        const auto digit = [&](uint64 item) { return (item >> shift) % next.size(); };
+        for (int i = 0; i < count; i++) next[digit(items[i])]++;
+        int start = 0;
+        for (int& slot : next) start += std::exchange(slot, start);
+        for (int i = 0; i < count; i++) spare[next[digit(items[i])]++] = items[i];
+        std::swap(items, spare);
+    }
+}
+
+void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
+    auto* memory = pg::make_array<uint64>(Size{2} * count);
+    uint64* items = memory;
+    uint64* spare = memory + count;
+    radix_sort(items, spare, count, rank_entries(order, entries, count, items));
+
+    auto* unsorted = reinterpret_cast<IndexTuple*>(spare);
+    std::copy_n(entries, count, unsorted);
+    for (int i = 0; i < count; i++) entries[i] = unsorted[items[i] % (1 << kPositionBits)];
+    for (int from = 0, to = 1; from < count; from = to++) {
+        while (to < count && items[to] >> kPositionBits == items[from] >> kPositionBits) to++;
+        if (to - from > 1) quicksort(entries + from, to - from, &order);
+    }
+    pfree(memory);
+}
+
+}  // namespace
+
+void sort_entries(const KeyOrder& order, IndexTuple* entries, int count) {
+    constexpr int kFewestForRadix = 64;
+    Assert(count <= kMostSortedEntries);
+    const auto in_order = [&](IndexTuple a, IndexTuple b) {
+        return compare_entries(a, b, &order) < 0;
+    };
+    if (count >= kFewestForRadix && order.lead_kind() != Kind::Other) {
+        if (std::is_sorted(entries, entries + count, in_order)) return;
+        sort_by_rank(order, entries, count);
+        if (order.lead_kind() != Kind::Text) return;
+    }
+    quicksort(entries, count, &order);
+}
+
+}  // namespace seqcache::btree

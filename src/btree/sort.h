@@ -1,0 +1,15 @@
+// Sorts new index entries by key, then by heap address.
+#pragma once
+
+#include "btree/key_order.h"
+
+namespace seqcache::btree {
+
+// The working memory that sorting needs for each entry.
+constexpr Size kSortBytesPerEntry = 2 * sizeof(uint64);
+
+constexpr int kMostSortedEntries = 1 << 24;
+
+void sort_entries(const KeyOrder& order, IndexTuple* entries, int count);
+
+}  // namespace seqcache::btree
