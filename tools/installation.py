@@ -97,6 +97,5 @@ class Installation:
 def staged(postgres: Postgres | None = None) -> Installation:
     """A private installation that holds the extension as built from this checkout."""
     installation = Installation(postgres or chosen_postgres())
-    if (ROOT / "sql/seqcache--0.1.0.sql").exists():
-        installation.install_extension()
+    installation.install_extension()
     return installation

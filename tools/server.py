@@ -6,15 +6,15 @@
 
 import atexit
 import os
-import shutil
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from tools.installation import Installation, staged
-from tools.system import ToolError, hand_over, need, run, scratch_directory, server_user
+from tools.system import ToolError, hand_over, need, remove_scratch, run
+from tools.system import scratch_directory, server_user
 
 Settings = Mapping[str, str | int]
 
@@ -89,11 +89,9 @@ class Server:
 
     def remove(self) -> None:
         if (self.data / "postmaster.pid").exists():
-            try:
+            with suppress(ToolError):  # It may have died and left its pid file.
                 self.crash()
-            except ToolError:
-                pass  # It died and left its pid file.
-        shutil.rmtree(self.directory, ignore_errors=True)
+        remove_scratch(self.directory)
 
     def log(self) -> str:
         return self.log_file.read_text(errors="replace") if self.log_file.exists() else ""

@@ -11,8 +11,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -95,6 +96,20 @@ def hand_over(path: Path) -> None:
             os.chown(each, user["user"], user["group"], follow_symlinks=False)
 
 
+def remove_scratch(directory: Path) -> None:
+    """Removes a scratch directory, after ending any server that still runs in it."""
+    for pid_file in list(directory.rglob("postmaster.pid")):
+        with suppress(OSError, ValueError):
+            pid = abs(int(pid_file.read_text().partition("\n")[0]))
+            # A dead server's number may be in use again; a live one works in its data directory.
+            if Path(f"/proc/{pid}/cwd").samefile(pid_file.parent):
+                os.kill(pid, signal.SIGQUIT)
+                deadline = time.monotonic() + 10
+                while pid_file.exists() and time.monotonic() < deadline:
+                    time.sleep(0.02)
+    shutil.rmtree(directory, ignore_errors=True)
+
+
 def scratch_directory() -> Path:
     """A private directory that servers can use. It is removed at exit, also after a signal."""
     if threading.current_thread() is threading.main_thread():
@@ -102,7 +117,7 @@ def scratch_directory() -> Path:
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
     directory = Path(tempfile.mkdtemp(prefix="seqcache-"))
-    atexit.register(shutil.rmtree, directory, ignore_errors=True)
+    atexit.register(remove_scratch, directory)
     hand_over(directory)
     return directory
 

@@ -164,11 +164,10 @@ sub check_structure {
 # Returns an IPC::Run harness for two clients that repeat a script.
 sub start_pgbench {
     my ($node, $script, $errors, @options) = @_;
-    my @command = (qw(pgbench --no-vacuum --client=2 --file=-), @options, $node->connstr('postgres'));
-    my $harness = IPC::Run::start(\@command, '<', \$script, '>', '/dev/null', '2>', $errors);
-    $harness->pump_nb while length $script;
-    $harness->pump_nb;
-    return $harness;
+    my $file = $node->basedir . '/script.pgbench';
+    append_to_file($file, $script);
+    my @command = (qw(pgbench -n -c 2 -f), $file, @options, $node->connstr('postgres'));
+    return IPC::Run::start(\@command, '>', '/dev/null', '2>', $errors);
 }
 
 1;
