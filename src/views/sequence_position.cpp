@@ -1,0 +1,125 @@
+// Reads a sequence's position for seqcache.sequences, and moves it for seqcache.repair.
+#include "pg/catalog.h"
+#include "sequence/page.h"
+
+namespace seqcache {
+namespace {
+
+// A sequence that is locked only until close(), so that one transaction can visit any number.
+// Nothing needs the lock for longer: a position is not transactional.
+class Visit {
+  public:
+    // Empty if the sequence is gone.
+    static std::optional<Visit> open(Oid sequence, AclMode any_of_rights) {
+        Relation rel = try_relation_open(sequence, RowExclusiveLock);
+        if (rel == nullptr) return std::nullopt;
+        const char* name = RelationGetRelationName(rel);
+        if (rel->rd_rel->relkind != RELKIND_SEQUENCE) {
+            ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                    errmsg("\"%s\" is not a sequence", name));
+        }
+        if (pg_class_aclcheck(sequence, GetUserId(), any_of_rights) != ACLCHECK_OK) {
+            aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SEQUENCE, name);
+        }
+        if (RELATION_IS_OTHER_TEMP(rel) || (!RelationIsPermanent(rel) && RecoveryInProgress())) {
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("sequence \"%s\" has no position in this session", name));
+        }
+        return Visit(rel);
+    }
+
+    Relation relation() const { return rel_; }
+    const FormData_pg_sequence& options() const { return options_; }
+    sequence::LockedPage lock_page() const { return sequence::LockedPage(ReadBuffer(rel_, 0)); }
+    void close() const { relation_close(rel_, RowExclusiveLock); }
+
+    bool in_bounds(int128 value) const {
+        return value >= options_.seqmin && value <= options_.seqmax;
+    }
+
+    // Out of bounds if the sequence has reached its end.
+    int128 next_value(const sequence::LockedPage& page) const {
+        return int128{page.state().last_value} +
+               (page.state().is_called ? options_.seqincrement : 0);
+    }
+
+  private:
+    explicit Visit(Relation rel) : rel_(rel) {
+        HeapTuple tuple = pg::catalog_entry(SEQRELID, RelationGetRelid(rel));
+        options_ = *pg::row_of<Form_pg_sequence>(tuple);
+        ReleaseSysCache(tuple);
+    }
+
+    Relation rel_;
+    FormData_pg_sequence options_;
+};
+static_assert(std::is_trivially_destructible_v<std::optional<Visit>>);
+
+// The next value before and after a move.
+using Move = std::array<int128, 2>;
+
+// Compares and moves under the page's lock, so that no value is drawn in between.
+Move advance(const Visit& visit, int64 past, bool dry_run) {
+    const int64 step = visit.options().seqincrement;
+    sequence::LockedPage page = visit.lock_page();
+    const int128 next = visit.next_value(page);
+    const bool behind = visit.in_bounds(next) && (step > 0 ? next <= past : next >= past);
+    const int128 target = behind ? next + ((past - next) / step + 1) * step : next;
+    if (behind && visit.in_bounds(target) && !dry_run) {
+        const auto last_value = static_cast<int64>(target - step);
+        if (RelationNeedsWAL(visit.relation())) {
+            page.store_and_log(pg::file_of(visit.relation()), last_value, 0, last_value);
+        } else {
+            page.store(last_value, 0);
+        }
+    }
+    page.release();
+    return {next, target};
+}
+
+Datum bigints_or_nulls(FunctionCallInfo fcinfo, const Visit& visit, const Move& move) {
+    TupleDesc columns = nullptr;
+    get_call_result_type(fcinfo, nullptr, &columns);
+    std::array<Datum, 2> values{};
+    std::array<bool, 2> nulls{};
+    for (size_t i = 0; i < move.size(); i++) {
+        values[i] = Int64GetDatum(static_cast<int64>(move[i]));
+        nulls[i] = !visit.in_bounds(move[i]);
+    }
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
+}
+
+}  // namespace
+}  // namespace seqcache
+
+using seqcache::Visit;
+
+// The value that the sequence's page gives next, as if it had no bounds. Null if it is gone.
+SEQCACHE_FUNCTION(seqcache_next_value) {
+    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), ACL_SELECT | ACL_USAGE);
+    if (!visit) PG_RETURN_NULL();
+    const seqcache::sequence::LockedPage page = visit->lock_page();
+    const int64 last_value = page.state().last_value;
+    const auto step = static_cast<int64>(visit->next_value(page) - last_value);
+    page.release();
+    visit->close();
+    return DirectFunctionCall2(numeric_add,
+                               DirectFunctionCall1(int8_numeric, Int64GetDatum(last_value)),
+                               DirectFunctionCall1(int8_numeric, Int64GetDatum(step)));
+}
+
+// Makes the first value of the sequence's grid beyond a given one its next, if that is a move
+// forward and leaves it a value to give. Returns the next value before and after.
+SEQCACHE_FUNCTION(seqcache_advance) {
+    const bool dry_run = PG_GETARG_BOOL(2);
+    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), ACL_UPDATE);
+    if (!visit) PG_RETURN_NULL();
+    if (!dry_run && !visit->relation()->rd_islocaltemp) {
+        PreventCommandIfReadOnly("seqcache.repair()");
+    }
+    const seqcache::Move move = seqcache::advance(*visit, PG_GETARG_INT64(1), dry_run);
+    visit->close();
+    // Values that this session has cached lie behind the new position.
+    if (!dry_run && move[0] != move[1] && visit->options().seqcache > 1) ResetSequenceCaches();
+    return seqcache::bigints_or_nulls(fcinfo, *visit, move);
+}

@@ -1,0 +1,157 @@
+"""seqcache.sequences and seqcache.repair beside other sessions, across crashes and at size."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import psycopg2
+import pytest
+
+from tools.server import PRELOAD
+
+PROBLEMS = "SELECT sequence::text, problem FROM seqcache.sequences ORDER BY 1"
+IMPORTED = "CREATE TABLE t (id bigserial PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 500)"
+
+
+@contextmanager
+def repeating(server, database, *statements):
+    """Runs each statement over and over in a session of its own. Any error fails the test."""
+    done = threading.Event()
+
+    def repeat(statement):
+        with closing(server.connect(database)) as connection:
+            while not done.is_set():
+                connection.cursor().execute(statement)
+
+    with ThreadPoolExecutor(len(statements)) as pool:
+        sessions = [pool.submit(repeat, statement) for statement in statements]
+        try:
+            yield
+        finally:
+            done.set()
+        for session in sessions:
+            session.result()
+
+
+def test_concurrent_inserts_do_not_look_like_imports(server, database, cursor):
+    cursor.execute("CREATE TABLE t (id bigserial PRIMARY KEY, n int)")
+    with repeating(server, database, "INSERT INTO t DEFAULT VALUES",
+                   "INSERT INTO t (n) SELECT generate_series(1, 20)"):
+        server.wait_until("SELECT count(*) > 0 FROM t", dbname=database)
+        for _ in range(150):
+            cursor.execute(PROBLEMS)
+            assert cursor.fetchall() == [("t_id_seq", None)]
+
+
+def test_repair_beside_inserts_never_repeats_an_id(server, database, cursor):
+    # Imports go to another table of the sequence, so a duplicate in drawn can only be a step back.
+    cursor.execute("""CREATE SEQUENCE s INCREMENT 3;
+                      CREATE TABLE drawn (id bigint PRIMARY KEY DEFAULT nextval('s'), n int);
+                      CREATE TABLE imported (id bigint PRIMARY KEY DEFAULT nextval('s'))""")
+    moves = 0
+    with repeating(server, database, "INSERT INTO drawn DEFAULT VALUES",
+                   "INSERT INTO drawn (n) SELECT generate_series(1, 20)"):
+        for attempt in range(150):
+            cursor.execute("""INSERT INTO imported SELECT last_value + 3 * 2 ^ %s FROM s
+                              ON CONFLICT DO NOTHING;
+                              SELECT FROM seqcache.repair(false) WHERE moved""", [attempt % 16])
+            moves += cursor.rowcount
+    cursor.execute("SELECT count(*) > 0, bool_and(id % 3 = 1) FROM drawn")
+    assert cursor.fetchall() == [(True, True)] and moves > 0
+
+
+def test_repair_leaves_a_sequence_that_has_overtaken_it(server, database, cursor):
+    cursor.execute(IMPORTED)
+    cursor.execute("BEGIN; LOCK t")
+    with ThreadPoolExecutor() as pool:
+        repair = pool.submit(server.query, "SELECT * FROM seqcache.repair(false)", dbname=database)
+        try:
+            server.wait_until("SELECT count(*) = 1 FROM pg_locks WHERE NOT granted")
+            cursor.execute("SELECT setval('t_id_seq', 900)")
+        finally:
+            cursor.execute("COMMIT")
+        assert repair.result() == [("t_id_seq", 901, 901, False, "it has passed the rows meanwhile")]
+    assert server.query("SELECT nextval('t_id_seq')", dbname=database) == [(901,)]
+
+
+def test_tables_come_and_go_meanwhile(server, database, cursor):
+    cursor.execute(IMPORTED)
+    with repeating(server, database, "CREATE TABLE IF NOT EXISTS brief (id serial PRIMARY KEY)"
+                   "; COMMIT; SELECT pg_sleep(0.002); DROP TABLE brief"):
+        for _ in range(150):
+            cursor.execute(PROBLEMS)
+            assert set(cursor) - {("brief_id_seq", None)} == {("t_id_seq", "behind")}
+
+
+def test_a_locked_table_is_reported_after_lock_timeout(server, database, cursor):
+    cursor.execute(f"{IMPORTED}; CREATE TABLE other (id serial)")
+    cursor.execute("BEGIN; LOCK t")
+    assert server.query(f"SET lock_timeout = '200ms'; {PROBLEMS}", dbname=database) == [
+        ("other_id_seq", None), ("t_id_seq", "unchecked")]
+    # A filter keeps the view away from the other tables.
+    assert server.query("""SELECT problem FROM seqcache.sequences
+                           WHERE table_name = 'other'::regclass""", dbname=database) == [(None,)]
+
+
+def test_other_sessions_temporary_sequences_are_left_out(server, database, cursor):
+    cursor.execute("CREATE TEMP SEQUENCE free; " + IMPORTED.replace("TABLE", "TEMP TABLE"))
+    assert server.query(PROBLEMS, dbname=database) == []
+    cursor.execute("BEGIN READ ONLY; SELECT new_next, moved FROM seqcache.repair(false)")
+    assert cursor.fetchall() == [(501, True)]
+
+
+def test_altering_the_sequence_discards_other_sessions_caches(server, database, cursor):
+    cursor.execute(f"{IMPORTED}; ALTER SEQUENCE t_id_seq CACHE 20; SELECT nextval('t_id_seq')")
+    server.query("SELECT seqcache.repair(false)", dbname=database)
+    with pytest.raises(psycopg2.errors.UniqueViolation):
+        cursor.execute("INSERT INTO t DEFAULT VALUES")
+    server.query("ALTER SEQUENCE t_id_seq CACHE 20", dbname=database)
+    cursor.execute("INSERT INTO t DEFAULT VALUES RETURNING id")
+    assert cursor.fetchall() == [(501,)]
+
+
+def test_a_repair_survives_a_crash_and_reaches_the_standby(start_server):
+    primary = start_server(**PRELOAD, wal_consistency_checking="all")
+    primary.query(f"""CREATE EXTENSION seqcache; {IMPORTED}; SELECT nextval('t_id_seq');
+                      CREATE UNLOGGED TABLE u (id serial)""")
+    with primary.standby() as standby:
+        assert standby.query(PROBLEMS) == [("t_id_seq", "behind")]
+        with pytest.raises(psycopg2.errors.ReadOnlySqlTransaction):
+            standby.query("SELECT seqcache.repair(false)")
+        assert primary.query("SELECT new_next FROM seqcache.repair(false)") == [(501,)]
+        standby.catch_up(primary)
+        assert standby.query(PROBLEMS) == [("t_id_seq", None)]
+    assert primary.query("INSERT INTO t DEFAULT VALUES RETURNING id") == [(501,)]
+    primary.crash()
+    primary.start()
+    assert primary.query(PROBLEMS) == [("t_id_seq", None), ("u_id_seq", None)]
+
+
+def test_an_index_is_used(cursor):
+    cursor.execute("""CREATE DOMAIN key AS int;
+                      CREATE TABLE t (id key PRIMARY KEY) WITH (autovacuum_enabled = off);
+                      CREATE SEQUENCE s INCREMENT 7 OWNED BY t.id;
+                      INSERT INTO t SELECT generate_series(1, 50000)""")
+    cursor.execute("SELECT pg_stat_force_next_flush()")
+    cursor.execute("BEGIN; SELECT furthest_id FROM seqcache.sequences")
+    assert cursor.fetchall() == [(50000,)]
+    cursor.execute("""SELECT seq_scan, pg_stat_get_xact_tuples_returned('t_pkey'::regclass) < 10
+                      FROM pg_stat_xact_user_tables""")
+    assert cursor.fetchall() == [(0, True)]
+
+
+def test_ten_thousand_sequences_fit_the_default_lock_table(start_server):
+    server = start_server(**PRELOAD, autovacuum="off")
+    server.query("CREATE EXTENSION seqcache")
+    server.query("""DO $$ BEGIN FOR n IN 1..5000 LOOP
+        EXECUTE format('CREATE TABLE t%s (id serial PRIMARY KEY, other bigserial);
+                        INSERT INTO t%1$s VALUES (%1$s, 0)', n);
+        IF n % 100 = 0 THEN COMMIT; END IF;
+    END LOOP; END $$""")
+    with closing(server.connect()) as connection, connection.cursor() as cursor:
+        cursor.execute("BEGIN; SELECT count(*), sum(new_next - 1) FROM seqcache.repair(false)")
+        assert cursor.fetchall() == [(5000, sum(range(5001)))]
+        cursor.execute("SELECT count(*), count(problem) FROM seqcache.sequences")
+        assert cursor.fetchall() == [(10000, 0)]
+        cursor.execute("SELECT count(*) < 100 FROM pg_locks WHERE pid = pg_backend_pid()")
+        assert cursor.fetchall() == [(True,)]
