@@ -30,6 +30,7 @@ VPATH =
 vpath %.cpp $(srcdir)
 vpath %.control $(srcdir)
 $(shell mkdir -p $(dir $(OBJS)))
+$(OBJS): $(srcdir)/Makefile
 -include $(OBJS:.o=.d)
 endif
 
