@@ -60,7 +60,7 @@ LANGUAGE sql STABLE
 SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET jit = off
 AS $$
     WITH columns AS (
-        SELECT c.oid AS relid, c.relkind, c.relnamespace, a.attnum, a.attname,
+        SELECT c.oid AS relid, c.relnamespace, a.attnum, a.attname,
                CASE WHEN a.attidentity = '' THEN coalesce(d.adbin, t.typdefaultbin) END expression
         FROM pg_class c
         JOIN pg_attribute a ON a.attrelid = c.oid
@@ -82,20 +82,18 @@ AS $$
     ), feeds AS (
         TABLE defaults UNION TABLE owners
     ), readable AS (
-        SELECT f.sequence, f.verbatim, c.relid, c.relkind, c.attname
+        SELECT f.sequence, c.relid, c.attname, f.verbatim
         FROM feeds f JOIN columns c USING (relid, attnum)
         WHERE has_schema_privilege(c.relnamespace, 'USAGE')
           AND has_column_privilege(c.relid, c.attnum, 'SELECT')
           AND NOT pg_is_other_temp_schema(c.relnamespace)
     ), listed AS (
         -- A partitioned table stands for its partitions.
-        SELECT r.sequence, r.relid, r.attname, r.verbatim
-        FROM readable r
-        WHERE NOT EXISTS (
-            SELECT FROM readable above
-            WHERE above.relkind = 'p' AND above.relid <> r.relid
-              AND (above.sequence, above.attname) = (r.sequence, r.attname)
-              AND above.relid IN (SELECT pg_partition_ancestors(r.relid)))
+        TABLE readable
+        EXCEPT
+        SELECT r.* FROM readable r, pg_partition_ancestors(r.relid) above
+        WHERE above <> r.relid
+          AND (r.sequence, above::oid, r.attname, r.verbatim) IN (TABLE readable)
         UNION ALL
         SELECT s.seqrelid, NULL, NULL, false
         FROM pg_sequence s
