@@ -53,11 +53,12 @@ CREATE FUNCTION seqcache._advance(sequence regclass, past bigint, dry_run boolea
 
 -- Each sequence with each column that it feeds, as far as the caller may read both. A feed is
 -- verbatim when the column stores the sequence's values as they are.
--- Nested loops are off because catalog statistics are stale just after a large restore.
+-- Hash joins stay fast when the catalogs' statistics are stale, as just after a large restore.
 CREATE FUNCTION seqcache._feeds()
 RETURNS TABLE (sequence regclass, table_name regclass, column_name name, verbatim boolean)
 LANGUAGE sql STABLE
-SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET jit = off
+SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET enable_mergejoin = off
+SET jit = off
 AS $$
     WITH columns AS (
         SELECT c.oid AS relid, c.relnamespace, a.attnum, a.attname,
@@ -87,13 +88,15 @@ AS $$
         WHERE has_schema_privilege(c.relnamespace, 'USAGE')
           AND has_column_privilege(c.relid, c.attnum, 'SELECT')
           AND NOT pg_is_other_temp_schema(c.relnamespace)
+    ), partitions AS MATERIALIZED (
+        SELECT r.*, above::oid FROM readable r, pg_partition_ancestors(r.relid) above
+        WHERE above <> r.relid
     ), listed AS (
         -- A partitioned table stands for its partitions.
         TABLE readable
         EXCEPT
-        SELECT r.* FROM readable r, pg_partition_ancestors(r.relid) above
-        WHERE above <> r.relid
-          AND (r.sequence, above::oid, r.attname, r.verbatim) IN (TABLE readable)
+        SELECT sequence, relid, attname, verbatim FROM partitions
+        WHERE (sequence, above, attname, verbatim) IN (TABLE readable)
         UNION ALL
         SELECT s.seqrelid, NULL, NULL, false
         FROM pg_sequence s
