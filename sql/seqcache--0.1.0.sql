@@ -16,6 +16,13 @@ CREATE FUNCTION seqcache.nextvals(sequence regclass, count bigint) RETURNS SETOF
     AS 'MODULE_PATHNAME', 'seqcache_nextvals' LANGUAGE c VOLATILE STRICT;
 COMMENT ON FUNCTION seqcache.nextvals IS 'the next values of a sequence, drawn together';
 
+-- Foreign keys
+
+CREATE FUNCTION seqcache.check_foreign_key() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'seqcache_check_foreign_key' LANGUAGE c;
+COMMENT ON FUNCTION seqcache.check_foreign_key IS 'internal: checks deferred foreign keys';
+REVOKE EXECUTE ON FUNCTION seqcache.check_foreign_key FROM PUBLIC;
+
 -- What the library does
 
 CREATE FUNCTION seqcache.read_stats(
@@ -31,6 +38,27 @@ CREATE FUNCTION seqcache.reset_stats() RETURNS void
     AS 'MODULE_PATHNAME', 'seqcache_reset_stats' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION seqcache.reset_stats IS 'sets the counters in seqcache.stats to zero';
 REVOKE EXECUTE ON FUNCTION seqcache.reset_stats FROM PUBLIC;
+
+CREATE FUNCTION seqcache.describe_table(
+    table_name regclass, OUT insert_batched boolean, OUT copy_batched boolean,
+    OUT fast_indexes regclass[], OUT probed_foreign_keys name[], OUT advice text[])
+    RETURNS record
+    AS 'MODULE_PATHNAME', 'seqcache_describe_table' LANGUAGE c STABLE STRICT;
+COMMENT ON FUNCTION seqcache.describe_table IS 'one row of seqcache.tables';
+
+CREATE VIEW seqcache.tables AS
+SELECT c.oid::regclass AS table_name, d.*
+FROM pg_catalog.pg_class c, seqcache.describe_table(c.oid) d
+WHERE c.relkind IN ('r', 'p', 'f') AND c.oid >= 16384
+    AND NOT pg_catalog.pg_is_other_temp_schema(c.relnamespace)
+    AND d.advice IS NOT NULL;
+COMMENT ON VIEW seqcache.tables IS 'which fast paths apply to each table, and what stops the others';
+GRANT SELECT ON seqcache.tables TO PUBLIC;
+
+CREATE FUNCTION seqcache.advise_preloading() RETURNS void
+    AS 'MODULE_PATHNAME', 'seqcache_advise_preloading' LANGUAGE c;
+SELECT seqcache.advise_preloading();
+DROP FUNCTION seqcache.advise_preloading();
 
 -- Sequence health
 

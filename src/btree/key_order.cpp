@@ -48,7 +48,8 @@ KeyOrder::KeyOrder(Relation index)
         const int16 options = index->rd_indoption[i];
         columns_[i] = {function, index->rd_indcollation[i], kind_of(function->fn_oid),
                        (options & INDOPTION_DESC) != 0, (options & INDOPTION_NULLS_FIRST) != 0};
-        compiled_ = compiled_ && pg::function_facts(function->fn_oid).compiled;
+        compiled_ = compiled_ && (function->fn_oid < FirstNormalObjectId ||
+ pg::function_facts(function->fn_oid).compiled);
     }
 }
 

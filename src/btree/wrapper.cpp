@@ -55,7 +55,20 @@ bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
                : start_scan(scan, direction);
 }
 
+bool wrap_below(PlanState* node, void* /*context*/) {
+    if (IsA(node, IndexScanState)) {
+        const auto* scan = reinterpret_cast<IndexScanState*>(node);
+        if (scan->iss_NumScanKeys == 1) wrap(scan->iss_RelationDesc);
+    } else if (IsA(node, IndexOnlyScanState)) {
+        const auto* scan = reinterpret_cast<IndexOnlyScanState*>(node);
+        if (scan->ioss_NumScanKeys == 1) wrap(scan->ioss_RelationDesc);
+    }
+    return pg::walk_children(node, wrap_below, nullptr);
+}
+
 }  // namespace
+
+void wrap_scanned_indexes(PlanState* plan) { wrap_below(plan, nullptr); }
 
 Index* wrap(Relation index) {
     const IndexAmRoutine* routine = index->rd_indam;

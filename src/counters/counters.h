@@ -47,6 +47,9 @@ namespace seqcache {
     X(PartitionsUnchecked, "partitions_unchecked", \
       "a partition is locked, or too few rows have come yet to pay for checking so many " \
       "partitions; send more rows per statement") \
+    X(PartitionTriggers, "partition_triggers", \
+      "stock COPY fires AFTER ROW triggers on partitions in an order of its own; use INSERT or a " \
+      "statement trigger") \
     X(CopyOption, "copy_option", \
       "COPY has WHERE, FREEZE, DEFAULT, ON_ERROR or another uncommon option; leave it out") \
     X(CopyRefused, "copy_refused", \

@@ -19,6 +19,16 @@ inline Oid file_number(const FileId& file) { return file.relNode; }
 inline Oid file_number(const BufferTag& tag) { return tag.rnode.relNode; }
 #endif
 
+// Whether this transaction made the relation's file.
+inline bool has_new_file(Relation rel) {
+#if PG_VERSION_NUM >= 160000
+    const SubTransactionId replaced_in = rel->rd_firstRelfilelocatorSubid;
+#else
+    const SubTransactionId replaced_in = rel->rd_firstRelfilenodeSubid;
+#endif
+    return rel->rd_createSubid != InvalidSubTransactionId || replaced_in != InvalidSubTransactionId;
+}
+
 inline LocalTransactionId local_transaction() {
 #if PG_VERSION_NUM >= 170000
     return MyProc->vxid.lxid;
@@ -33,6 +43,16 @@ inline bool snapshots_expire() {
     return false;
 #else
     return old_snapshot_threshold >= 0;
+#endif
+}
+
+inline const config_generic* find_setting(const char* name) {
+#if PG_VERSION_NUM >= 160000
+    return find_option(name, false, false, ERROR);
+#else
+    config_generic** settings = get_guc_variables();
+    return *std::find_if(settings, settings + GetNumConfigOptions(),
+                         [name](const config_generic* one) { return strcmp(one->name, name) == 0; });
 #endif
 }
 
@@ -88,6 +108,17 @@ inline bool walk_children(PlanState* node, bool (*walker)(PlanState*, void*), vo
     using Generic = void (*)();
     return planstate_tree_walker(
         node, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)), context);
+#endif
+}
+
+// Whether a node is an SQL/JSON expression, which converts values to any type by itself.
+inline bool is_json_expression([[maybe_unused]] const Node* node) {
+#if PG_VERSION_NUM >= 170000
+    return IsA(node, JsonConstructorExpr) || IsA(node, JsonExpr);
+#elif PG_VERSION_NUM >= 160000
+    return IsA(node, JsonConstructorExpr);
+#else
+    return false;
 #endif
 }
 
@@ -160,6 +191,15 @@ inline TupleTableSlot* project_returning(ResultRelInfo* table, TupleTableSlot* r
 }
 
 // COPY
+
+// The expression for the i-th of the columns that COPY fills with their defaults.
+inline Expr* copy_default(CopyFromState copy, int i) {
+#if PG_VERSION_NUM >= 160000
+    return copy->defexprs[copy->defmap[i]]->expr;
+#else
+    return copy->defexprs[i]->expr;
+#endif
+}
 
 // Stops NextCopyFrom from computing the default of a column, counted from 0.
 inline void skip_copy_default(CopyFromState copy, int column) {

@@ -89,34 +89,48 @@ class Arena {
 
     Size used() const { return retired_ + (next_ - start_); }
 
-    // Keeps the newest block, so that a steady load stops allocating.
-    void reset() {
-        for (char* block : full_) pfree(block);
-        full_.clear();
-        retired_ = 0;
-        next_ = start_;
+    // Keeps the blocks of the usual size, so that a steady load stops allocating.
+    void reset() { keep_blocks_of(kUsualBlock); }
+    void release() { keep_blocks_of(0); }
+
+  private:
+    static constexpr Size kFirstBlock = 2048;
+    static constexpr Size kUsualBlock = Size{64} * 1024;
+
+    struct Block {
+        char* start;
+        Size size;
+    };
+
+    void grow(Size needed) {
+        retired_ = used();
+        if (in_use_ == blocks_.size() || blocks_[in_use_].size < needed) {
+            const Size size = std::max(needed, std::clamp(retired_ * 3, kFirstBlock, kUsualBlock));
+            blocks_.push_back({make_array<char>(size, context_), size});
+            std::swap(blocks_[in_use_], blocks_[blocks_.size() - 1]);
+        }
+        next_ = start_ = blocks_[in_use_].start;
+        end_ = start_ + blocks_[in_use_++].size;
     }
 
-    void release() {
-        reset();
-        if (start_ != nullptr) pfree(start_);
+    void keep_blocks_of(Size size) {
+        int kept = 0;
+        for (const Block block : blocks_) {
+            if (block.size == size) {
+                blocks_[kept++] = block;
+            } else {
+                pfree(block.start);
+            }
+        }
+        blocks_.resize(kept);
+        in_use_ = 0;
+        retired_ = 0;
         start_ = next_ = end_ = nullptr;
     }
 
-  private:
-    static constexpr Size kFirstBlock = 1024;
-    static constexpr Size kLargestBlock = Size{64} * 1024;
-
-    void grow(Size needed) {
-        const Size size = std::max(needed, std::clamp(used() * 4, kFirstBlock, kLargestBlock));
-        if (start_ != nullptr) full_.push_back(start_);
-        retired_ = used();
-        next_ = start_ = make_array<char>(size, context_);
-        end_ = start_ + size;
-    }
-
     MemoryContext context_ = CurrentMemoryContext;
-    Vector<char*> full_;
+    Vector<Block> blocks_;
+    int in_use_ = 0;
     Size retired_ = 0;
     char* start_ = nullptr;
     char* next_ = nullptr;

@@ -1,0 +1,21 @@
+// Reaches the checks that run after their statement, at COMMIT or SET CONSTRAINTS.
+//
+// The server then takes a trigger's function from the table's relcache entry, so that entry is
+// pointed at seqcache.check_foreign_key until the transaction ends. A rebuilt entry is stock again.
+#pragma once
+
+#include "pg/server.h"
+
+namespace seqcache::fkey {
+
+// Does nothing unless the extension is installed in this database.
+void redirect_deferred_checks(Relation table);
+
+bool is_redirected(const Trigger& trigger);
+
+// Must run before any statement that might drop the extension.
+void undo_redirections();
+
+void install_deferred_checks();
+
+}  // namespace seqcache::fkey

@@ -1,0 +1,156 @@
+// One row of seqcache.tables.
+#include "btree/wrapper.h"
+#include "counters/settings.h"
+#include "fkey/constraint.h"
+#include "fkey/trigger.h"
+#include "writer/copy.h"
+#include "writer/effects.h"
+
+namespace seqcache::views {
+namespace {
+
+class Description {
+  public:
+    explicit Description(Relation table) : table_(table) {
+        describe_batching();
+        describe_indexes();
+        describe_foreign_keys();
+    }
+
+    std::array<Datum, 5> columns() const {
+        return {BoolGetDatum(insert_batched_), BoolGetDatum(copy_batched_),
+                makeArrayResult(indexes_, CurrentMemoryContext),
+                makeArrayResult(keys_, CurrentMemoryContext),
+                makeArrayResult(advice_, CurrentMemoryContext)};
+    }
+
+  private:
+    static void append(ArrayBuildState* array, Datum value) {
+        accumArrayResult(array, value, false, array->element_type, CurrentMemoryContext);
+    }
+
+    void advise(const char* subject, const char* text) {
+        append(advice_, CStringGetTextDatum(psprintf("%s: %s", subject, text)));
+    }
+
+    // Assumes a statement that leaves every column with a default to that default.
+    writer::Effects column_effects() {
+        writer::Effects all;
+        for (int i = 0; i < RelationGetNumberOfAttributes(table_); i++) {
+            const FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(table_), i);
+            if (column.attisdropped || column.attgenerated != 0) continue;
+            writer::Effects effects = writer::effects_of_type(column.atttypid);
+            effects.add(writer::effects_of_unplanned(build_column_default(table_, i + 1)));
+            if (effects.unknown) {
+                advise(psprintf("default or type of column %s",
+                                quote_identifier(NameStr(column.attname))),
+                       describe(Decline::VolatileExpression));
+            }
+            all.add(effects);
+        }
+        return all;
+    }
+
+    void describe_batching() {
+        const writer::TableFacts facts = writer::target_facts(table_, PG_INT32_MAX);
+        if (facts.decline) advise("INSERT and COPY", describe(*facts.decline));
+        if (facts.decline || column_effects().unknown) return;
+
+        insert_batched_ = is_on(settings.batch_insert);
+        if (!insert_batched_) advise("INSERT", describe(Decline::SwitchedOff));
+        std::optional<Decline> copy = writer::check_copy_session();
+        if (!copy) copy = writer::check_copy_target(table_, facts);
+        copy_batched_ = !copy;
+        if (copy) advise("COPY", describe(*copy));
+    }
+
+    // Why stock code writes all of an index's entries, or null.
+    static const char* index_obstacle(Relation index) {
+        if (!is_on(settings.btree_writes)) return "turn on seqcache.enabled and btree_writes";
+        if (index->rd_rel->relam != BTREE_AM_OID) {
+            return "only btrees are written faster; drop it if no query needs it";
+        }
+        if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) return nullptr;
+        const btree::Index* wrapped = btree::wrap(index);
+        if (wrapped == nullptr || !wrapped->order.is_compiled()) {
+            return "it compares keys in SQL, or another extension handles it; use a built-in "
+                   "operator class";
+        }
+        if (RecoveryInProgress() || wrapped->is_writable()) return nullptr;
+        return "it has the format of PostgreSQL 11 or older; REINDEX it";
+    }
+
+    void describe_indexes() {
+        const List* indexes = RelationGetIndexList(table_);
+        for (int i = 0; i < list_length(indexes); i++) {
+            Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
+            if (const char* obstacle = index_obstacle(index)) {
+                advise(psprintf("index %s", quote_identifier(RelationGetRelationName(index))),
+                       obstacle);
+            } else {
+                append(indexes_, ObjectIdGetDatum(RelationGetRelid(index)));
+            }
+            index_close(index, AccessShareLock);
+        }
+    }
+
+    // Why stock's query checks a foreign key, or null.
+    static const char* key_obstacle(Oid constraint) {
+        if (!is_on(settings.foreign_keys)) return "turn on seqcache.enabled and foreign_keys";
+        const fkey::ChildKey child = fkey::child_key(constraint);
+        Relation parent = table_open(child.parent, AccessShareLock);
+        const bool probed = child.count > 0 && OidIsValid(fkey::parent_key(child, parent).index);
+        table_close(parent, AccessShareLock);
+        if (probed) return nullptr;
+        return "it cannot be probed; use at most 8 columns of the parent's own scalar types, with "
+               "deterministic collations, and let the parent's owner read and update it";
+    }
+
+    void describe_foreign_keys() {
+        const TriggerDesc* triggers = CopyTriggerDesc(table_->trigdesc);
+        for (int i = 0; triggers != nullptr && i < triggers->numtriggers; i++) {
+            const Trigger& trigger = triggers->triggers[i];
+            if (!fkey::is_check_trigger(trigger)) continue;
+            const char* name = get_constraint_name(trigger.tgconstraint);
+            if (name == nullptr) continue;
+            if (const char* obstacle = key_obstacle(trigger.tgconstraint)) {
+                advise(psprintf("foreign key %s", quote_identifier(name)), obstacle);
+            } else {
+                append(keys_, DirectFunctionCall1(namein, CStringGetDatum(name)));
+            }
+        }
+    }
+
+    Relation table_;
+    bool insert_batched_ = false;
+    bool copy_batched_ = false;
+    ArrayBuildState* indexes_ = initArrayResult(REGCLASSOID, CurrentMemoryContext, false);
+    ArrayBuildState* keys_ = initArrayResult(NAMEOID, CurrentMemoryContext, false);
+    ArrayBuildState* advice_ = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+};
+
+// Examining a table can run the immutable functions in its definition, as the current user. So it
+// takes the right to insert, with which the user could have them run anyway.
+bool may_describe(Oid table) {
+    bool missing = false;
+    return pg_class_aclcheck_ext(table, GetUserId(), ACL_INSERT, &missing) == ACLCHECK_OK ||
+           (!missing &&
+            pg_attribute_aclcheck_all(table, GetUserId(), ACL_INSERT, ACLMASK_ANY) == ACLCHECK_OK);
+}
+
+}  // namespace
+}  // namespace seqcache::views
+
+SEQCACHE_FUNCTION(seqcache_describe_table) {
+    const Oid oid = PG_GETARG_OID(0);
+    Relation table =
+        seqcache::views::may_describe(oid) ? try_table_open(oid, AccessShareLock) : nullptr;
+    if (table == nullptr) PG_RETURN_NULL();
+    std::array<Datum, 5> values = seqcache::views::Description(table).columns();
+    table_close(table, AccessShareLock);
+
+    TupleDesc columns = nullptr;
+    get_call_result_type(fcinfo, nullptr, &columns);
+    std::array<bool, 5> nulls{};
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
+}

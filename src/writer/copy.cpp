@@ -1,0 +1,109 @@
+// Decides on a COPY and makes the checks that the server would. copy_rows.cpp moves the rows.
+#include "writer/copy.h"
+
+#include "pg/compat.h"
+#include "writer/copy_rows.h"
+#include "writer/report.h"
+
+namespace seqcache::writer {
+namespace {
+
+bool has_earlier_hook = false;
+
+bool is_plain_option(const DefElem* option) {
+    constexpr std::array kPlain = {"format", "delimiter",      "null",       "header",  "quote",
+                                   "escape", "force_not_null", "force_null", "encoding"};
+    return std::any_of(kPlain.begin(), kPlain.end(),
+                       [option](const char* name) { return strcmp(option->defname, name) == 0; });
+}
+
+// All that stock refuses before it opens the table is left to stock.
+std::optional<Decline> check_statement(const CopyStmt* statement) {
+    if (const std::optional<Decline> decline = check_copy_session()) return decline;
+    if (statement->whereClause != nullptr) return Decline::CopyOption;
+    for (const auto* option : pg::Each<DefElem>(statement->options)) {
+        if (!is_plain_option(option)) return Decline::CopyOption;
+    }
+    const Oid role =
+        statement->is_program ? ROLE_PG_EXECUTE_SERVER_PROGRAM : ROLE_PG_READ_SERVER_FILES;
+    if (XactReadOnly || IsInParallelMode() ||
+        (statement->filename != nullptr && !has_privs_of_role(GetUserId(), role))) {
+        return Decline::CopyRefused;
+    }
+    return std::nullopt;
+}
+
+void check_rights(ParseState* parser, Relation table, List* column_names) {
+    ParseNamespaceItem* item =
+        addRangeTableEntryForRelation(parser, table, RowExclusiveLock, nullptr, false, false);
+    const List* numbers = CopyGetAttnums(RelationGetDescr(table), table, column_names);
+    Bitmapset* columns = nullptr;
+    for (int i = 0; i < list_length(numbers); i++) {
+        columns =
+            bms_add_member(columns, list_nth_int(numbers, i) - FirstLowInvalidHeapAttributeNumber);
+    }
+    pg::check_insert_rights(parser, item, columns);
+}
+
+uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
+    // A COPY's size is unknown, and mostly large.
+    constexpr double kExpectedRows = 10'000;
+
+    ParseState* parser = make_parsestate(nullptr);
+    parser->p_sourcetext = text;
+    check_rights(parser, table, statement->attlist);
+    CopyFromState copy = BeginCopyFrom(parser, table, nullptr, statement->filename,
+                                       statement->is_program, nullptr, statement->attlist,
+                                       statement->options);
+    Ids ids;
+    for (int i = 0; i < copy->num_defaults; i++) ids.consider(copy->defmap[i], pg::copy_default(copy, i));
+    for (int i = 0; i < list_length(copy->attnumlist); i++) {
+        const int column = list_nth_int(copy->attnumlist, i) - 1;
+        ids.consider(effects_of_type(TupleDescAttr(RelationGetDescr(table), column)->atttypid));
+    }
+    const TableFacts facts = target_facts(table, kExpectedRows);
+    std::optional<Decline> decline = check_copy_target(table, facts);
+    if (!decline && !ids.settle(true)) decline = Decline::VolatileExpression;
+    report(Command::Copy, RelationGetRelationName(table), decline);
+
+    const uint64 rows = decline ? CopyFrom(copy) : copy_rows(copy, parser, ids, facts);
+    EndCopyFrom(copy);
+    free_parsestate(parser);
+    return rows;
+}
+
+}  // namespace
+
+void leave_copy_to_earlier_hook() { has_earlier_hook = true; }
+
+std::optional<Decline> check_copy_session() {
+    if (!is_on(settings.batch_copy)) return Decline::SwitchedOff;
+    if (has_earlier_hook) return Decline::EarlierHook;
+    return std::nullopt;
+}
+
+std::optional<Decline> check_copy_target(Relation table, const TableFacts& facts) {
+    if (facts.decline) return facts.decline;
+    if (facts.has_row_triggers && table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
+        return Decline::PartitionTriggers;
+    }
+    return std::nullopt;
+}
+
+std::optional<uint64> try_copy(const CopyStmt* statement, const char* text) {
+    std::optional<Decline> decline = check_statement(statement);
+    std::optional<uint64> rows;
+    if (!decline) {
+        Relation table = table_openrv(statement->relation, RowExclusiveLock);
+        if (check_enable_rls(RelationGetRelid(table), InvalidOid, true) == RLS_ENABLED) {
+            decline = Decline::CopyRefused;
+        } else {
+            rows = copy_into(table, statement, text);
+        }
+        table_close(table, NoLock);
+    }
+    if (decline) report(Command::Copy, statement->relation->relname, decline);
+    return rows;
+}
+
+}  // namespace seqcache::writer

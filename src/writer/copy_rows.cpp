@@ -1,0 +1,141 @@
+#include "writer/copy_rows.h"
+
+#include "writer/unbatched.h"
+#include "writer/writer.h"
+
+namespace seqcache::writer {
+namespace {
+
+class Reader {
+  public:
+    Reader(CopyFromState copy, ModifyTableState* node, Writer* writer)
+        : copy_(copy), estate_(node->ps.state), writer_(*writer), batch_(writer->batch()) {
+        const TriggerDesc* triggers = node->resultRelInfo->ri_TrigDesc;
+        stock_would_buffer_ =
+            !copy->volatile_defexprs && (node->mt_partition_tuple_routing == nullptr ||
+                                         triggers == nullptr || !triggers->trig_insert_new_table);
+    }
+
+    // Adds rows until the batch is full. Returns false at the end of the input.
+    bool fill() {
+        ExprContext* context = GetPerTupleExprContext(estate_);
+        while (!batch_.is_full()) {
+            CHECK_FOR_INTERRUPTS();
+            Row& row = batch_.add(writer_.format());
+            MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+            const bool found = NextCopyFrom(copy_, context, row.values(), row.nulls());
+            MemoryContextSwitchTo(caller);
+            if (!found) {
+                batch_.drop_last();
+                return false;
+            }
+            writer_.format().keep_values(row, batch_.arena);
+            keep_line(row);
+            ResetExprContext(context);
+            pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, ++rows_read_);
+        }
+        return true;
+    }
+
+    // Has the server describe the line that an error is about, as it would have without a batch.
+    static void add_context(void* argument) {
+        const auto& reader = *static_cast<const Reader*>(argument);
+        CopyFromStateData then = *reader.copy_;
+        if (const Row* row = reader.batch_.focus()) {
+            then.cur_lineno = row->line_number;
+            then.line_buf.data = const_cast<char*>(row->line);
+            then.line_buf_valid = true;
+        }
+        if (reader.batch_.stage() == Stage::Writing &&
+            (reader.stock_would_buffer_ || reader.batch_.focus() == nullptr)) {
+            then.line_buf_valid = false;
+        }
+        CopyFromErrorCallback(&then);
+    }
+
+  private:
+    void keep_line(Row& row) {
+        // The server shows 100 bytes, and must be able to see that there are more.
+        constexpr int kLongestKept = 112;
+        row.line_number = copy_->cur_lineno;
+        if (copy_->opts.binary) return;
+        const int length = std::min(copy_->line_buf.len, kLongestKept);
+        char* line = batch_.arena.allocate(length + 1);
+        // The parser's buffer is longer than this, so whole words may be read.
+        for (int at = 0; at < length; at += 8) memcpy(line + at, copy_->line_buf.data + at, 8);
+        line[length] = '\0';
+        row.line = line;
+    }
+
+    CopyFromState copy_;
+    EState* estate_;
+    Writer& writer_;
+    Batch& batch_;
+    bool stock_would_buffer_;
+    int64 rows_read_ = 0;
+};
+
+// The executor state that constraints, routing and triggers expect of an INSERT.
+ModifyTableState* begin_statement(Relation table, ParseState* parser, EState* estate) {
+    pg::init_range_table(estate, parser);
+    estate->es_output_cid = GetCurrentCommandId(true);
+    auto* node = makeNode(ModifyTableState);
+    node->ps.state = estate;
+    node->operation = CMD_INSERT;
+    node->mt_nrels = 1;
+    node->resultRelInfo = node->rootResultRelInfo = makeNode(ResultRelInfo);
+    ExecInitResultRelation(estate, node->resultRelInfo, 1);
+
+    AfterTriggerBeginQuery();
+    node->mt_transition_capture =
+        MakeTransitionCaptureState(table->trigdesc, RelationGetRelid(table), CMD_INSERT);
+    if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
+        node->mt_partition_tuple_routing = ExecSetupPartitionTupleRouting(estate, table);
+    }
+    ExecBSInsertTriggers(estate, node->resultRelInfo);
+    return node;
+}
+
+void end_statement(ModifyTableState* node) {
+    EState* estate = node->ps.state;
+    ExecASInsertTriggers(estate, node->resultRelInfo, node->mt_transition_capture);
+    speed_up_tables(estate);
+    AfterTriggerEndQuery(estate);
+    ExecResetTupleTable(estate->es_tupleTable, false);
+    if (node->mt_partition_tuple_routing != nullptr) {
+        ExecCleanupTupleRouting(node, node->mt_partition_tuple_routing);
+    }
+    ExecCloseResultRelations(estate);
+    ExecCloseRangeTableRelations(estate);
+}
+
+}  // namespace
+
+uint64 copy_rows(CopyFromState copy, ParseState* parser, const Ids& ids, TableFacts facts) {
+    for (const IdColumn& id : ids.columns()) pg::skip_copy_default(copy, id.column);
+    EState* estate = CreateExecutorState();
+    MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+    ModifyTableState* node = begin_statement(copy->rel, parser, estate);
+    auto* writer = pg::make<Writer>(node, &ids, facts);
+
+    Reader reader(copy, node, writer);
+    ErrorContextCallback context{error_context_stack, Reader::add_context, &reader};
+    error_context_stack = &context;
+    uint64 written = 0;
+    for (bool more = true; more;) {
+        writer->batch().clear();
+        more = reader.fill();
+        count(Counter::CopyRows, writer->batch().size());
+        written += writer->flush();
+    }
+    writer->flush_indexes();
+    error_context_stack = context.previous;
+
+    writer->finish();
+    end_statement(node);
+    MemoryContextSwitchTo(caller);
+    FreeExecutorState(estate);
+    return written;
+}
+
+}  // namespace seqcache::writer

@@ -1,0 +1,178 @@
+#include "writer/effects.h"
+
+#include "pg/catalog.h"
+#include "pg/compat.h"
+#include "pg/memory.h"
+#include "sequence/functions.h"
+
+namespace seqcache::writer {
+namespace {
+
+constexpr Effects kUnknown{true, false, false, false};
+constexpr Effects kSequences{false, true, false, false};
+constexpr Effects kVaries{false, false, true, false};
+
+bool is_among(const char* name, std::initializer_list<const char*> names) {
+    return name != nullptr && std::any_of(names.begin(), names.end(), [name](const char* other) {
+               return strcmp(name, other) == 0;
+           });
+}
+
+Effects work_out_built_in(Oid function, char volatility) {
+    const char* name = get_func_name(function);
+    if (volatility == PROVOLATILE_VOLATILE) {
+        return is_among(name, {"random", "random_normal", "clock_timestamp", "timeofday",
+                               "gen_random_uuid", "uuidv4", "uuidv7"})
+                   ? kVaries
+                   : kUnknown;
+    }
+    // These are labelled STABLE, but read whole tables or ask whether anything was written yet.
+    const bool observes = strstr(name, "_to_xml") != nullptr || strstr(name, "_if_assigned") != nullptr;
+    return observes ? kUnknown : Effects{};
+}
+
+// A STABLE or IMMUTABLE label on a SQL or PL function proves nothing: it can call a volatile one.
+Effects work_out_function(Oid function) {
+    if (sequence::is_sequence_function(function)) return kSequences;
+    const pg::FunctionFacts facts = pg::function_facts(function);
+    if (facts.built_in) return work_out_built_in(function, facts.volatility);
+    if (get_func_prokind(function) != PROKIND_FUNCTION || !facts.compiled) return kUnknown;
+    if (facts.volatility == PROVOLATILE_IMMUTABLE) return {};
+    // From uuid-ossp and pgcrypto.
+    return is_among(pg::c_symbol(function),
+                    {"uuid_generate_v1", "uuid_generate_v1mc", "uuid_generate_v4", "pg_random_uuid"})
+               ? kVaries
+               : kUnknown;
+}
+
+bool add_function(Oid function, void* effects) {
+    static pg::CatalogCache<Effects> known("seqcache function effects");
+    static_cast<Effects*>(effects)->add(
+        known.get(function, [function] { return work_out_function(function); }));
+    return false;
+}
+
+Effects effects_of_constraints(Oid domain) {
+    // The reference is released when its memory context is.
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "seqcache domain", ALLOCSET_SMALL_SIZES);
+    auto* reference = pg::make_in<DomainConstraintRef>(context);
+    InitDomainConstraintRef(domain, reference, context, false);
+    Effects effects;
+    for (const auto* constraint : pg::Each<DomainConstraintState>(reference->constraints)) {
+        effects.add(effects_of(constraint->check_expr));
+    }
+    MemoryContextDelete(context);
+    return effects;
+}
+
+Effects effects_of_parts(Oid type) {
+    Effects effects;
+    switch (get_typtype(type)) {
+        case TYPTYPE_DOMAIN:
+            effects = effects_of_constraints(type);
+            effects.add(effects_of_type(getBaseType(type)));
+            return effects;
+        case TYPTYPE_COMPOSITE: {
+            TupleDesc fields = lookup_rowtype_tupdesc(type, -1);
+            for (int i = 0; i < fields->natts; i++) {
+                effects.add(effects_of_type(TupleDescAttr(fields, i)->atttypid));
+            }
+            ReleaseTupleDesc(fields);
+            return effects;
+        }
+        case TYPTYPE_RANGE:
+            return effects_of_type(get_range_subtype(type));
+        case TYPTYPE_MULTIRANGE:
+            return effects_of_type(get_multirange_range(type));
+        default:
+            return effects_of_type(get_element_type(type));
+    }
+}
+
+Effects work_out_type(Oid type) {
+    Effects effects = effects_of_parts(type);
+    Oid cast = InvalidOid;
+    if (find_coercion_pathway(JSONOID, type, COERCION_EXPLICIT, &cast) == COERCION_PATH_FUNC) {
+        add_function(cast, &effects);
+    }
+    return effects.none() ? Effects{} : kUnknown;
+}
+
+// Whether a node can bring a type into an expression that none of its children has.
+bool introduces_type(const Node* node) {
+    switch (nodeTag(node)) {
+        case T_Var:
+        case T_Const:
+        case T_Param:
+        case T_FuncExpr:
+        case T_OpExpr:
+        case T_RowExpr:
+        case T_RelabelType:
+        case T_CoerceViaIO:
+        case T_CoerceToDomain:
+        case T_ArrayCoerceExpr:
+        case T_ConvertRowtypeExpr:
+            return true;
+        default:
+            return pg::is_json_expression(node);
+    }
+}
+
+bool add_node(Node* node, void* context) {
+    if (node == nullptr) return false;
+    auto* effects = static_cast<Effects*>(context);
+    if (introduces_type(node)) effects->add(effects_of_type(exprType(node)));
+    switch (nodeTag(node)) {
+        case T_Var:
+        case T_Const:
+            return false;
+        case T_Param:
+            effects->subquery |= reinterpret_cast<Param*>(node)->paramkind == PARAM_EXEC;
+            return false;
+        case T_SubPlan:
+            effects->subquery = true;
+            break;
+        case T_NextValueExpr:
+            effects->sequences = true;
+            break;
+        case T_RangeTblFunction: {
+            const List* types = reinterpret_cast<RangeTblFunction*>(node)->funccoltypes;
+            for (int i = 0; i < list_length(types); i++) {
+                effects->add(effects_of_type(list_nth_oid(types, i)));
+            }
+            break;
+        }
+        default:
+            check_functions_in_node(node, add_function, effects);
+    }
+    return pg::walk_children(node, add_node, effects);
+}
+
+}  // namespace
+
+Effects effects_of(const void* expression) {
+    Effects effects;
+    add_node(static_cast<Node*>(const_cast<void*>(expression)), &effects);
+    return effects;
+}
+
+Effects effects_of_unplanned(const void* expression) {
+    const Effects effects = effects_of(expression);
+    if (!effects.unknown) return effects;
+    return effects_of(expression_planner(static_cast<Expr*>(const_cast<void*>(expression))));
+}
+
+Effects effects_of_type(Oid type) {
+    static pg::CatalogCache<Effects> known("seqcache type effects");
+    if (type < FirstNormalObjectId) return {};
+    if (const std::optional<Effects> effects = known.find(type)) return *effects;
+    // A constraint can mention its own domain, and then finds this.
+    const uint64 epoch = pg::catalog_epoch;
+    known.store(type, kUnknown, epoch);
+    const Effects effects = work_out_type(type);
+    known.store(type, effects, epoch);
+    return effects;
+}
+
+}  // namespace seqcache::writer

@@ -1,0 +1,83 @@
+#include "writer/ids.h"
+
+#include "sequence/draw.h"
+#include "sequence/functions.h"
+
+namespace seqcache::writer {
+namespace {
+
+const FuncExpr* as_call(const void* expression) {
+    return IsA(expression, FuncExpr) ? static_cast<const FuncExpr*>(expression) : nullptr;
+}
+
+// Recognises an identity column's value, and nextval of a fixed sequence as any integer type.
+std::optional<IdColumn> recognise(int column, const Expr* expression) {
+    if (IsA(expression, NextValueExpr)) {
+        const auto* identity = reinterpret_cast<const NextValueExpr*>(expression);
+        return IdColumn{column, identity->seqid, identity->typeId, false};
+    }
+    const FuncExpr* call = as_call(expression);
+    if (call == nullptr) return std::nullopt;
+    const Oid type = call->funcresulttype;
+    if (call->funcid == F_INT4_INT8 || call->funcid == F_INT2_INT8) {
+        call = as_call(linitial(call->args));
+    }
+    if (call == nullptr || call->funcresulttype != INT8OID || list_length(call->args) != 1) {
+        return std::nullopt;
+    }
+    const auto* argument = static_cast<const Const*>(linitial(call->args));
+    if (!IsA(argument, Const) || argument->constisnull || !sequence::is_nextval(call->funcid)) {
+        return std::nullopt;
+    }
+    return IdColumn{column, DatumGetObjectId(argument->constvalue), type, true};
+}
+
+// The server's cast raises the error for a value that does not fit.
+Datum to_type(int64 value, Oid type) {
+    if (type == INT8OID) return Int64GetDatum(value);
+    if (type == INT4OID && value == static_cast<int32>(value)) {
+        return Int32GetDatum(static_cast<int32>(value));
+    }
+    return DirectFunctionCall1(type == INT4OID ? int84 : int82, Int64GetDatum(value));
+}
+
+}  // namespace
+
+void Ids::consider(int column, const Expr* expression) {
+    const std::optional<IdColumn> id = recognise(column, expression);
+    if (!id) {
+        others_.add(effects_of(expression));
+        return;
+    }
+    for (const IdColumn& other : columns_) others_.sequences |= other.sequence == id->sequence;
+    columns_.push_back(*id);
+}
+
+bool Ids::settle(bool can_take_out) {
+    if (others_.sequences || !can_take_out) columns_.clear();
+    return !others_.unknown;
+}
+
+bool Ids::has_column(int column) const {
+    return std::any_of(columns_.begin(), columns_.end(),
+                       [column](const IdColumn& id) { return id.column == column; });
+}
+
+// The last column is drawn last, which leaves lastval as stock does.
+void Ids::fill(Batch& batch) const {
+    for (const IdColumn id : columns_) {
+        for (int done = 0; done < batch.size();) {
+            batch.focus_on(&batch[done], Stage::Checking);
+            const sequence::Range range =
+                sequence::draw(id.sequence, batch.size() - done, id.check_rights);
+            for (int64 i = 0; i < range.count; i++) {
+                Row& row = batch[done++];
+                batch.focus_on(&row, Stage::Checking);
+                row.values()[id.column] = to_type(range.first + i * range.step, id.type);
+                row.nulls()[id.column] = false;
+            }
+        }
+    }
+}
+
+}  // namespace seqcache::writer

@@ -1,0 +1,39 @@
+// The columns whose values the writer draws from sequences, a batch at a time.
+#pragma once
+
+#include "pg/memory.h"
+#include "writer/batch.h"
+#include "writer/effects.h"
+
+namespace seqcache::writer {
+
+struct IdColumn {
+    int column;  // counted from 0
+    Oid sequence;
+    Oid type;
+    bool check_rights;
+};
+
+class Ids {
+  public:
+    // Notes a column's expression. Call it in the order in which stock evaluates them.
+    void consider(int column, const Expr* expression);
+
+    // Notes what else produces the rows.
+    void consider(Effects effects) { others_.add(effects); }
+
+    // Returns false if the expressions forbid batching. If the order of calls to the sequences
+    // could matter, or the expressions cannot be changed, the calls stay where they are.
+    bool settle(bool can_take_out);
+
+    const pg::Vector<IdColumn>& columns() const { return columns_; }
+    bool has_column(int column) const;
+
+    void fill(Batch& batch) const;
+
+  private:
+    pg::Vector<IdColumn> columns_;
+    Effects others_;
+};
+
+}  // namespace seqcache::writer

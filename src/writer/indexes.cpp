@@ -1,0 +1,186 @@
+#include "writer/indexes.h"
+
+#include "btree/leaf.h"
+#include "btree/wrapper.h"
+
+namespace seqcache::writer {
+namespace {
+
+using Values = std::array<Datum, INDEX_MAX_KEYS>;
+using Nulls = std::array<bool, INDEX_MAX_KEYS>;
+
+bool has_plain_columns(const IndexInfo* info) { return info->ii_Expressions == NIL; }
+
+bool holds_any(const IndexInfo* info, const Bitmapset* columns) {
+    const AttrNumber* keys = info->ii_IndexAttrNumbers;
+    return std::any_of(keys, keys + info->ii_NumIndexKeyAttrs,
+                       [columns](AttrNumber key) { return bms_is_member(key, columns); });
+}
+
+}  // namespace
+
+void open_indexes(ResultRelInfo* table, bool speculative) {
+    if (table->ri_IndexRelationDescs == nullptr) ExecOpenIndices(table, speculative);
+    for (int i = 0; i < table->ri_NumIndices; i++) btree::wrap(table->ri_IndexRelationDescs[i]);
+}
+
+Indexes::Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitmapset* drawn)
+    : table_(table), estate_(estate), batch_(batch) {
+    for (int i = 0; i < table->ri_NumIndices; i++) {
+        const IndexInfo* info = table->ri_IndexRelationInfo[i];
+        const bool excludes = info->ii_ExclusionOps != nullptr;
+        waiting_ += info->ii_Unique || excludes ? 1 : 0;
+
+        Feed feed{};
+        btree::Index* index = btree::wrap(table->ri_IndexRelationDescs[i]);
+        if (index != nullptr && info->ii_ReadyForInserts && !excludes && index->is_writable()) {
+            if (!info->ii_Unique) {
+                feed.pending = pg::make<btree::Pending>(index, table->ri_RelationDesc);
+            } else if (has_plain_columns(info) && info->ii_Predicate == NIL) {
+                feed.keyed = pg::make<Keyed>(Keyed{index, holds_any(info, drawn), {}, 0, false});
+            }
+        }
+        feeds_.push_back(feed);
+    }
+}
+
+void Indexes::start_share() {
+    for (const Feed& feed : feeds_) {
+        if (feed.keyed == nullptr) continue;
+        feed.keyed->entries.clear();
+        feed.keyed->done = 0;
+    }
+}
+
+int Indexes::next_with_work(int position) const {
+    int next = PG_INT32_MAX;
+    for (const Feed& feed : feeds_) {
+        next = std::min(next, feed.keyed != nullptr ? feed.keyed->done : position);
+    }
+    return std::max(next, position);
+}
+
+List* Indexes::add(const Share& share, int position) {
+    List* recheck = NIL;
+    TupleTableSlot* row = share.rows[position];
+    for (int i = 0; i < feeds_.size(); i++) {
+        const Feed& feed = feeds_[i];
+        const bool added = feed.keyed != nullptr
+                               ? position < feed.keyed->done || add_keyed(i, share, position)
+                               : feed.pending != nullptr && add_pending(i, row);
+        if (!added) add_by_stock(i, row, nullptr, recheck);
+    }
+    return recheck;
+}
+
+List* Indexes::add_speculative(TupleTableSlot* row, bool* conflict) {
+    List* recheck = NIL;
+    for (int i = 0; i < feeds_.size(); i++) {
+        if (feeds_[i].pending == nullptr) add_by_stock(i, row, conflict, recheck);
+    }
+    return recheck;
+}
+
+// VACUUM may at once reuse the address of a row that was withdrawn, so nothing is kept before now.
+void Indexes::add_confirmed(TupleTableSlot* row) {
+    List* recheck = NIL;
+    for (int i = 0; i < feeds_.size(); i++) {
+        if (feeds_[i].pending != nullptr && !add_pending(i, row)) {
+            add_by_stock(i, row, nullptr, recheck);
+        }
+    }
+}
+
+void Indexes::read_columns(int index, TupleTableSlot* row, Datum* values, bool* nulls) const {
+    IndexInfo* info = table_->ri_IndexRelationInfo[index];
+    if (!has_plain_columns(info)) {
+        GetPerTupleExprContext(estate_)->ecxt_scantuple = row;
+        FormIndexDatum(info, row, estate_, values, nulls);
+        return;
+    }
+    for (int i = 0; i < info->ii_NumIndexAttrs; i++) {
+        values[i] = slot_getattr(row, info->ii_IndexAttrNumbers[i], &nulls[i]);
+    }
+}
+
+// Entries of later rows may go in early only if that cannot make a deadlock: nobody else wants a
+// freshly drawn key, and with a single waiting index their order stays the same.
+bool Indexes::add_keyed(int index, const Share& share, int position) {
+    Keyed& keyed = *feeds_[index].keyed;
+    if (std::exchange(keyed.next_needs_stock, false)) return false;
+    const int limit = keyed.holds_drawn_key ? share.count
+                      : waiting_ == 1       ? share.unbroken_until
+                                            : position + 1;
+    const int count = form_rising(index, share, position, limit) - position;
+    const int added =
+        btree::add_run(*keyed.index, table_->ri_RelationDesc, &keyed.entries[position], count);
+    keyed.done = position + added;
+    keyed.next_needs_stock = added > 0 && added < count;
+    return added > 0;
+}
+
+// Forms entries from the position on while their keys rise, and returns where that ends. All
+// entries that are formed but not in yet rise, except perhaps the last.
+int Indexes::form_rising(int index, const Share& share, int position, int limit) {
+    Keyed& keyed = *feeds_[index].keyed;
+    pg::Vector<IndexTuple>& entries = keyed.entries;
+    const Row* focus = batch_->focus();
+    int end = std::max(position, entries.size() - 1);
+    for (; end < limit; end++) {
+        if (end == entries.size()) {
+            Values values;
+            Nulls nulls;
+            TupleTableSlot* row = share.rows[end];
+            batch_->focus_on(reinterpret_cast<Row*>(row), Stage::Writing);
+            read_columns(index, row, values.data(), nulls.data());
+            entries.push_back(
+                keyed.index->form_entry(batch_->arena, values.data(), nulls.data(), &row->tts_tid));
+        }
+        // Keys with NULLs may repeat.
+        if (IndexTupleHasNulls(entries[end]) ||
+            (end > position && keyed.index->order.compare(entries[end - 1], entries[end]) >= 0)) {
+            break;
+        }
+    }
+    batch_->focus_on(focus, Stage::Writing);
+    return end;
+}
+
+bool Indexes::add_pending(int index, TupleTableSlot* row) {
+    IndexInfo* info = table_->ri_IndexRelationInfo[index];
+    if (info->ii_Predicate != NIL) {
+        if (info->ii_PredicateState == nullptr) {
+            info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, estate_);
+        }
+        ExprContext* context = GetPerTupleExprContext(estate_);
+        context->ecxt_scantuple = row;
+        if (!ExecQual(info->ii_PredicateState, context)) return true;
+    }
+    Values values;
+    Nulls nulls;
+    read_columns(index, row, values.data(), nulls.data());
+    const Size bytes = feeds_[index].pending->add(values.data(), nulls.data(), &row->tts_tid);
+    growth_ += bytes;
+    return bytes > 0;
+}
+
+// The server is shown this one index. After an error nobody looks at the table's list again.
+void Indexes::add_by_stock(int index, TupleTableSlot* row, bool* conflict, List*& recheck) {
+    table_->ri_IndexRelationDescs += index;
+    table_->ri_IndexRelationInfo += index;
+    table_->ri_NumIndices = 1;
+    List* more = pg::insert_index_entries(table_, row, estate_, conflict);
+    table_->ri_IndexRelationDescs -= index;
+    table_->ri_IndexRelationInfo -= index;
+    table_->ri_NumIndices = feeds_.size();
+    recheck = list_concat(recheck, more);
+    list_free(more);
+}
+
+void Indexes::flush_pending() {
+    for (const Feed& feed : feeds_) {
+        if (feed.pending != nullptr) feed.pending->flush();
+    }
+}
+
+}  // namespace seqcache::writer

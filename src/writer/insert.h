@@ -1,0 +1,13 @@
+// The writer's front end for INSERT.
+#pragma once
+
+#include "pg/compat.h"
+
+namespace seqcache::writer {
+
+// ExecutorRun for a statement that inserts: calls `run`, with the plan's top node batching its rows
+// where that is safe, and with faster indexes and foreign-key triggers in any case.
+void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direction,
+                uint64 count SEQCACHE_RUN_ONCE_PARAMETER);
+
+}  // namespace seqcache::writer

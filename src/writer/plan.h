@@ -1,0 +1,15 @@
+// Whether an INSERT's plan lets its source run ahead of its writes.
+#pragma once
+
+#include "counters/counters.h"
+#include "writer/effects.h"
+
+namespace seqcache::writer {
+
+// Whether the source plainly has too few rows to pay for setting up a batch.
+bool has_few_rows(const Plan* source);
+
+// Checks all of the statement but the source's top target list, and adds up the source's effects.
+std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_effects);
+
+}  // namespace seqcache::writer

@@ -1,0 +1,80 @@
+// A buffered row, and the forming of its heap tuple.
+#pragma once
+
+#include "pg/fixed_layout.h"
+
+namespace seqcache::writer {
+
+class Target;
+
+// The row is its own slot: a real one costs too much to make for each row. The slot claims to own
+// its tuple, so that the server does not copy it, and must therefore never be cleared.
+struct Row {
+    HeapTupleTableSlot heap_slot;
+    HeapTupleData tuple;
+    Target* target;  // null if the row was skipped
+    // Where COPY read it.
+    uint64 line_number;
+    const char* line;
+
+    TupleTableSlot* slot() { return &heap_slot.base; }
+    Datum*& values() { return heap_slot.base.tts_values; }
+    bool*& nulls() { return heap_slot.base.tts_isnull; }
+
+    // From now on expressions see the values as stored, with short headers, as they do in stock.
+    void read_from_tuple() { heap_slot.base.tts_nvalid = 0; }
+};
+
+// How one table's rows are stored.
+class RowFormat {
+  public:
+    RowFormat(Relation table, EState* estate);
+
+    int width() const { return columns_->natts; }
+    bool has_pointers() const { return !pointers_.empty(); }
+
+    // Gives the row arrays for this table's columns.
+    void allocate_values(Row& row, pg::Arena& arena) const {
+        row.values() = reinterpret_cast<Datum*>(arena.allocate(width() * (sizeof(Datum) + 1)));
+        row.nulls() = reinterpret_cast<bool*>(row.values() + width());
+    }
+
+    // Takes the values of a slot that has them all extracted.
+    void copy_values(Row& row, const TupleTableSlot* from, pg::Arena& arena) const {
+        for (int i = 0; i < width(); i++) {
+            row.values()[i] = from->tts_values[i];
+            row.nulls()[i] = from->tts_isnull[i];
+        }
+        keep_values(row, arena);
+    }
+
+    // Copies what the row's values point to into the arena.
+    void keep_values(Row& row, pg::Arena& arena) const {
+        for (const Pointer column : pointers_) {
+            Datum& value = row.values()[column.number];
+            if (!row.nulls()[column.number]) value = keep(value, column.length, arena);
+        }
+    }
+
+    // Forms the tuple, and makes the row's slot usable.
+    void form(Row& row, pg::Arena& arena) const;
+
+    // The row's values in a real, virtual slot, which lasts until the next call.
+    TupleTableSlot* as_virtual_slot(Row& row) const;
+
+  private:
+    struct Pointer {
+        int16 number;
+        int16 length;
+    };
+
+    static Datum keep(Datum value, int length, pg::Arena& arena);
+
+    Oid table_;
+    TupleDesc columns_;
+    pg::FixedLayout layout_;
+    pg::Vector<Pointer> pointers_;
+    TupleTableSlot* virtual_slot_;  // also pins columns_, which a relcache rebuild may replace
+};
+
+}  // namespace seqcache::writer

@@ -1,0 +1,76 @@
+// One table that receives rows: the statement's target, or one of its partitions.
+#pragma once
+
+#include "fkey/backlog.h"
+#include "writer/indexes.h"
+
+namespace seqcache::writer {
+
+// What all of a statement's targets have in common.
+struct Statement {
+    ModifyTableState* node;
+    EState* estate;
+    bool is_copy;
+    bool skips_conflicts;
+    Batch batch;
+    fkey::Backlog* backlog;  // null if foreign keys go through the trigger queue
+};
+
+class Target {
+  public:
+    // `drawn` holds the numbers of this table's columns whose values the writer draws.
+    Target(Statement* statement, ResultRelInfo* table, const RowFormat* format,
+           const Bitmapset* drawn);
+
+    ResultRelInfo* table() const { return table_; }
+    const RowFormat& format() const { return format_; }
+    Indexes& indexes() { return indexes_; }
+
+    // True for a partition whose definition changed after the statement was accepted.
+    bool needs_single_rows() const { return needs_single_rows_; }
+
+    // Returns false if a BEFORE ROW trigger, which only such a partition has, skips the row.
+    bool fire_before_triggers(Row& row);
+
+    // Computes generated columns, forms the tuple and checks the constraints.
+    void prepare(Row& row) {
+        if (generates_) generate(row);
+        format_.form(row, statement_.batch.arena);
+        if (has_checks_ || format_.has_pointers() || HeapTupleHasNulls(&row.tuple)) check(row);
+    }
+
+    // Queues a prepared row for write_heap(). Returns whether it is the first.
+    bool enqueue(Row& row) {
+        queue_.push_back(row.slot());
+        return queue_.size() == 1;
+    }
+
+    void write_heap(BulkInsertState ring);
+
+    // Gives the next rows of the queue their index entries and triggers.
+    void complete(int count);
+
+    // The whole of ON CONFLICT DO NOTHING for one prepared row. Returns false if it was skipped.
+    bool insert_unless_conflict(Row& row);
+
+  private:
+    void generate(Row& row);
+    void check(Row& row);
+    void after_insert(TupleTableSlot* row, List* recheck);
+
+    Statement& statement_;
+    ResultRelInfo* table_;
+    Relation rel_;
+    const RowFormat& format_;
+    Indexes indexes_;
+    std::optional<fkey::Backlog::Checks> key_checks_;
+    bool needs_single_rows_;
+    bool generates_;
+    bool checks_partition_;
+    bool has_checks_;
+    bool has_after_work_;
+    pg::Vector<TupleTableSlot*> queue_;
+    int completed_ = 0;
+};
+
+}  // namespace seqcache::writer
