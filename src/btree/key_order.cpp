@@ -49,7 +49,7 @@ KeyOrder::KeyOrder(Relation index)
         columns_[i] = {function, index->rd_indcollation[i], kind_of(function->fn_oid),
                        (options & INDOPTION_DESC) != 0, (options & INDOPTION_NULLS_FIRST) != 0};
         compiled_ = compiled_ && (function->fn_oid < FirstNormalObjectId ||
- pg::function_facts(function->fn_oid).compiled);
+                                  pg::function_facts(function->fn_oid).compiled);
     }
 }
 

@@ -52,7 +52,8 @@ void Leaf::use(Buffer buffer) {
     end_ = PageGetMaxOffsetNumber(page_) + 1;
 }
 
-// A leaf has no low key, but an item before the entry proves that no leaf to the left could take it.
+// A leaf has no low key, but an item before the entry proves that no leaf to the left could take
+// it.
 bool Leaf::try_block(BlockNumber block, IndexTuple entry) {
     const Buffer buffer = pg::read_buffer(index_.rel, block);
     _bt_lockbuf(index_.rel, buffer, BT_WRITE);
@@ -131,7 +132,8 @@ int Leaf::group_size(const IndexTuple* entries, int count, int offset, Size room
         size++;
     }
     // An equal key with a later address might have to go between them.
-    if (size > 1 && offset < end_ && index_.order.compare(item_at(page_, offset), entries[0]) == 0) {
+    if (size > 1 && offset < end_ &&
+        index_.order.compare(item_at(page_, offset), entries[0]) == 0) {
         return 1;
     }
     return size;

@@ -40,7 +40,8 @@ void Leaf::merge(const Plan& plan) {
     for (int i = plan.count - 1; i >= 0; i--) {
         const auto [tuple, offset] = plan.placements[i];
         ItemId pointer = PageGetItemId(page_, offset);
-        if (offset < unmoved) memmove(pointer + i + 1, pointer, (unmoved - offset) * sizeof(*pointer));
+        if (offset < unmoved)
+            memmove(pointer + i + 1, pointer, (unmoved - offset) * sizeof(*pointer));
         unmoved = offset;
         const Size size = IndexTupleSize(tuple);
         pointer[i] = {static_cast<unsigned>(position), LP_NORMAL, static_cast<unsigned>(size)};

@@ -63,7 +63,8 @@ void Pending::write(IndexTuple* entries, int count, bool keep_shape) {
         } else {
             done = leaf.add(entries, share);
             leaf.release();
-            if (done < share) _bt_doinsert(index_.rel, entries[done++], UNIQUE_CHECK_NO, false, table_);
+            if (done < share)
+                _bt_doinsert(index_.rel, entries[done++], UNIQUE_CHECK_NO, false, table_);
         }
         entries += done;
         count -= done;

@@ -1,5 +1,6 @@
 // A radix sort on a number made from the first column does most of the work. For text that number
-// follows the bytes, which a collation need not do, so the true comparison always has the last word.
+// follows the bytes, which a collation need not do, so the true comparison always has the last
+// word.
 #include "btree/sort.h"
 
 #include "pg/memory.h"

@@ -17,7 +17,9 @@ bool is_enabled(const Trigger& trigger) {
 }
 
 // The list goes to a temporary file in pieces of this many items.
-int items_per_piece() { return static_cast<int>(std::min(pg::work_mem_bytes() / 64, Size{1} << 20)); }
+int items_per_piece() {
+    return static_cast<int>(std::min(pg::work_mem_bytes() / 64, Size{1} << 20));
+}
 
 void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
     // Stock passes a row that was deleted meanwhile, but this one stands for all with its key.
@@ -35,7 +37,8 @@ void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
     event.tg_trigslot = row;
     event.tg_trigtuple = ExecFetchSlotHeapTuple(row, false, nullptr);
     LOCAL_FCINFO(call, 0);
-    InitFunctionCallInfoData(*call, nullptr, 0, InvalidOid, reinterpret_cast<Node*>(&event), nullptr);
+    InitFunctionCallInfoData(*call, nullptr, 0, InvalidOid, reinterpret_cast<Node*>(&event),
+                             nullptr);
     count(Counter::FkeyFallbacks);
     RI_FKey_check_ins(call);
 }

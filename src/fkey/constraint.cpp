@@ -27,15 +27,19 @@ Definition read_definition(Oid constraint) {
     return definition;
 }
 
-// Under any deterministic collation equal means the same bytes, so it does not matter which applies.
+// Under any deterministic collation equal means the same bytes, so it does not matter which
+// applies.
 bool is_deterministic(Oid collation) {
     return !OidIsValid(collation) || get_collation_isdeterministic(collation);
 }
 
 ChildKey work_out_child_key(Oid constraint) {
     const Definition definition = read_definition(constraint);
-    ChildKey key{constraint, definition.row.confrelid,
-                 definition.row.confmatchtype == FKCONSTR_MATCH_FULL, 0, {}};
+    ChildKey key{constraint,
+                 definition.row.confrelid,
+                 definition.row.confmatchtype == FKCONSTR_MATCH_FULL,
+                 0,
+                 {}};
     if (definition.count > kMostColumns) return key;
     for (int i = 0; i < definition.count; i++) {
         ChildKey::Column& column = key.columns[i];
@@ -61,7 +65,8 @@ bool owner_may_lock_rows(Relation parent) {
 }
 
 // Whether an index column can be searched with this operator and a value of this type as it is.
-// The code that then runs must be C that calls no other type's, so that it is the same for any user.
+// The code that then runs must be C that calls no other type's, so that it is the same for any
+// user.
 std::optional<ParentKey::Column> match_column(Relation parent, Relation index, int position,
                                               Oid equality, Oid child_type) {
     const Oid family = index->rd_opfamily[position];

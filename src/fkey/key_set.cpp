@@ -85,9 +85,8 @@ void KeySet::make_room() {
     constexpr Size kFirstCapacity = 16;
     const Size words = capacity_ * width_;
     const Size larger = std::max(capacity_ * 2, kFirstCapacity);
-    if (capacity_ > 0 &&
-        MemoryContextMemAllocated(context_, false) + 2 * words * sizeof(uint64) >
-            pg::work_mem_bytes()) {
+    if (capacity_ > 0 && MemoryContextMemAllocated(context_, false) + 2 * words * sizeof(uint64) >
+                             pg::work_mem_bytes()) {
         std::fill_n(slots_, words, 0);
         count_ = 0;
         return;

@@ -27,8 +27,8 @@ class KeySet {
     void make_room();
 
     MemoryContext context_ = nullptr;
-    int width_ = 0;             // words in an image
-    uint64* slots_ = nullptr;   // all zeros if free
+    int width_ = 0;            // words in an image
+    uint64* slots_ = nullptr;  // all zeros if free
     bool has_zero_key_ = false;
     Size capacity_ = 0;
     Size count_ = 0;

@@ -35,8 +35,8 @@ int search_bounds(PartitionKey key, PartitionBoundInfo bounds, Datum* values) {
                                               values[0], &is_equal);
         if (at >= 0 && is_equal) position = bounds->indexes[at];
     } else {
-        const int below = partition_range_datum_bsearch(key->partsupfunc, key->partcollation, bounds,
-                                                        key->partnatts, values, &is_equal);
+        const int below = partition_range_datum_bsearch(key->partsupfunc, key->partcollation,
+                                                        bounds, key->partnatts, values, &is_equal);
         position = bounds->indexes[below + 1];
     }
     return position >= 0 ? position : bounds->default_index;

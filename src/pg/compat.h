@@ -51,8 +51,9 @@ inline const config_generic* find_setting(const char* name) {
     return find_option(name, false, false, ERROR);
 #else
     config_generic** settings = get_guc_variables();
-    return *std::find_if(settings, settings + GetNumConfigOptions(),
-                         [name](const config_generic* one) { return strcmp(one->name, name) == 0; });
+    return *std::find_if(
+        settings, settings + GetNumConfigOptions(),
+        [name](const config_generic* one) { return strcmp(one->name, name) == 0; });
 #endif
 }
 

@@ -34,7 +34,8 @@ class FixedLayout {
         for (int i = 0; i < count_; i++) {
             const Field field = fields_[i];
             // Every aligned word starts with a field, since none is larger than a word.
-            if (field.offset % MAXIMUM_ALIGNOF == 0) memset(data + field.offset, 0, MAXIMUM_ALIGNOF);
+            if (field.offset % MAXIMUM_ALIGNOF == 0)
+                memset(data + field.offset, 0, MAXIMUM_ALIGNOF);
             store_att_byval(data + field.offset, values[i], field.length);
         }
     }

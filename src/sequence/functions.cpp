@@ -50,7 +50,7 @@ bool is_nextval(Oid function) {
 bool is_sequence_function(Oid function) {
     return function == F_CURRVAL || function == F_LASTVAL || is_nextval(function) ||
            pg::is_own_function(function, "seqcache_currval", seqcache_currval) ||
- pg::is_own_function(function, "seqcache_nextvals", seqcache_nextvals);
+           pg::is_own_function(function, "seqcache_nextvals", seqcache_nextvals);
 }
 
 }  // namespace seqcache::sequence

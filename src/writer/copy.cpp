@@ -52,11 +52,12 @@ uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
     ParseState* parser = make_parsestate(nullptr);
     parser->p_sourcetext = text;
     check_rights(parser, table, statement->attlist);
-    CopyFromState copy = BeginCopyFrom(parser, table, nullptr, statement->filename,
-                                       statement->is_program, nullptr, statement->attlist,
-                                       statement->options);
+    CopyFromState copy =
+        BeginCopyFrom(parser, table, nullptr, statement->filename, statement->is_program, nullptr,
+                      statement->attlist, statement->options);
     Ids ids;
-    for (int i = 0; i < copy->num_defaults; i++) ids.consider(copy->defmap[i], pg::copy_default(copy, i));
+    for (int i = 0; i < copy->num_defaults; i++)
+        ids.consider(copy->defmap[i], pg::copy_default(copy, i));
     for (int i = 0; i < list_length(copy->attnumlist); i++) {
         const int column = list_nth_int(copy->attnumlist, i) - 1;
         ids.consider(effects_of_type(TupleDescAttr(RelationGetDescr(table), column)->atttypid));

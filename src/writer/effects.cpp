@@ -27,7 +27,8 @@ Effects work_out_built_in(Oid function, char volatility) {
                    : kUnknown;
     }
     // These are labelled STABLE, but read whole tables or ask whether anything was written yet.
-    const bool observes = strstr(name, "_to_xml") != nullptr || strstr(name, "_if_assigned") != nullptr;
+    const bool observes =
+        strstr(name, "_to_xml") != nullptr || strstr(name, "_if_assigned") != nullptr;
     return observes ? kUnknown : Effects{};
 }
 
@@ -39,8 +40,8 @@ Effects work_out_function(Oid function) {
     if (get_func_prokind(function) != PROKIND_FUNCTION || !facts.compiled) return kUnknown;
     if (facts.volatility == PROVOLATILE_IMMUTABLE) return {};
     // From uuid-ossp and pgcrypto.
-    return is_among(pg::c_symbol(function),
-                    {"uuid_generate_v1", "uuid_generate_v1mc", "uuid_generate_v4", "pg_random_uuid"})
+    return is_among(pg::c_symbol(function), {"uuid_generate_v1", "uuid_generate_v1mc",
+                                             "uuid_generate_v4", "pg_random_uuid"})
                ? kVaries
                : kUnknown;
 }

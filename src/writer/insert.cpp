@@ -15,7 +15,8 @@ class Insert {
     explicit Insert(ModifyTableState* node) : node_(node), source_(outerPlanState(node)) {}
 
     std::optional<Decline> check(const PlannedStmt* statement) {
-        facts_ = target_facts(node_->resultRelInfo->ri_RelationDesc, outerPlan(node_->ps.plan)->plan_rows);
+        facts_ = target_facts(node_->resultRelInfo->ri_RelationDesc,
+                              outerPlan(node_->ps.plan)->plan_rows);
         if (facts_.decline) return facts_.decline;
         Effects effects;
         if (const std::optional<Decline> decline = check_plan(statement, effects)) return decline;
@@ -70,7 +71,8 @@ class Insert {
     void finish() {
         writer_->flush_indexes();
         writer_->finish();
-        ExecASInsertTriggers(node_->ps.state, node_->rootResultRelInfo, node_->mt_transition_capture);
+        ExecASInsertTriggers(node_->ps.state, node_->rootResultRelInfo,
+                             node_->mt_transition_capture);
         node_->mt_done = true;
     }
 

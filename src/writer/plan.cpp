@@ -53,9 +53,11 @@ class Survey {
             case T_NamedTuplestoreScan:
                 return true;
             case T_IndexScan:
-                return add(as<IndexScan>(plan)->indexqualorig, as<IndexScan>(plan)->indexorderbyorig);
+                return add(as<IndexScan>(plan)->indexqualorig,
+                           as<IndexScan>(plan)->indexorderbyorig);
             case T_IndexOnlyScan:
-                return add(as<IndexOnlyScan>(plan)->indexqual, as<IndexOnlyScan>(plan)->indexorderby,
+                return add(as<IndexOnlyScan>(plan)->indexqual,
+                           as<IndexOnlyScan>(plan)->indexorderby,
                            as<IndexOnlyScan>(plan)->recheckqual);
             case T_BitmapIndexScan:
                 return add(as<BitmapIndexScan>(plan)->indexqualorig);

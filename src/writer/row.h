@@ -50,7 +50,7 @@ class RowFormat {
 
     // Copies what the row's values point to into the arena.
     void keep_values(Row& row, pg::Arena& arena) const {
-        for (const Pointer column : pointers_) {
+        for (const Reference column : pointers_) {
             Datum& value = row.values()[column.number];
             if (!row.nulls()[column.number]) value = keep(value, column.length, arena);
         }
@@ -63,7 +63,7 @@ class RowFormat {
     TupleTableSlot* as_virtual_slot(Row& row) const;
 
   private:
-    struct Pointer {
+    struct Reference {
         int16 number;
         int16 length;
     };
@@ -73,7 +73,7 @@ class RowFormat {
     Oid table_;
     TupleDesc columns_;
     pg::FixedLayout layout_;
-    pg::Vector<Pointer> pointers_;
+    pg::Vector<Reference> pointers_;
     TupleTableSlot* virtual_slot_;  // also pins columns_, which a relcache rebuild may replace
 };
 

@@ -57,8 +57,8 @@ void Source::start() {
     List* entries = list_copy(node_->plan->targetlist);
     for (const IdColumn& id : ids_.columns()) {
         Const* null = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), 0, true, true);
-        lfirst(list_nth_cell(entries, id.column)) = makeTargetEntry(
-            &null->xpr, static_cast<AttrNumber>(id.column + 1), nullptr, false);
+        lfirst(list_nth_cell(entries, id.column)) =
+            makeTargetEntry(&null->xpr, static_cast<AttrNumber>(id.column + 1), nullptr, false);
     }
     const ProjectionInfo* old = node_->ps_ProjInfo;
     node_->ps_ProjInfo = ExecBuildProjectionInfo(entries, old->pi_exprContext,

@@ -18,8 +18,8 @@ Effects effects_of_index(Oid index) {
     if (!HeapTupleIsValid(tuple)) return effects;
     for (const AttrNumber field : {Anum_pg_index_indexprs, Anum_pg_index_indpred}) {
         bool is_null = false;
-        const Datum text = SysCacheGetAttr(INDEXRELID, tuple, field, &is_null);
-        if (!is_null) effects.add(effects_of_text(TextDatumGetCString(text)));
+        const Datum tree = SysCacheGetAttr(INDEXRELID, tuple, field, &is_null);
+        if (!is_null) effects.add(effects_of_text(TextDatumGetCString(tree)));
     }
     ReleaseSysCache(tuple);
     return effects;

@@ -7,7 +7,7 @@ namespace seqcache::writer {
 
 struct TableFacts {
     std::optional<Decline> decline;
-    bool only_checks_keys = true;  // see fkey::only_checks_keys
+    bool only_checks_keys = true;   // see fkey::only_checks_keys
     bool has_row_triggers = false;  // AFTER INSERT ones that users made
 };
 

@@ -60,7 +60,8 @@ void Target::check(Row& row) {
     if (table_->ri_WithCheckOptions != NIL) {
         ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, table_, row.slot(), estate);
     }
-    if (RelationGetDescr(rel_)->constr != nullptr && (has_checks_ || HeapTupleHasNulls(&row.tuple))) {
+    if (RelationGetDescr(rel_)->constr != nullptr &&
+        (has_checks_ || HeapTupleHasNulls(&row.tuple))) {
         ExecConstraints(table_, row.slot(), estate);
     }
     if (checks_partition_) ExecPartitionCheck(table_, row.slot(), estate, true);
@@ -112,7 +113,8 @@ void Target::after_insert(TupleTableSlot* row, List* recheck) {
         ExecARInsertTriggers(estate, table_, row, recheck, statement_.node->mt_transition_capture);
     }
     list_free(recheck);
-    if (table_->ri_WithCheckOptions != NIL) ExecWithCheckOptions(WCO_VIEW_CHECK, table_, row, estate);
+    if (table_->ri_WithCheckOptions != NIL)
+        ExecWithCheckOptions(WCO_VIEW_CHECK, table_, row, estate);
 }
 
 }  // namespace seqcache::writer

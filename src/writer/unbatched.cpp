@@ -9,7 +9,8 @@ namespace seqcache::writer {
 
 void prepare_unbatched(ModifyTableState* node) {
     ResultRelInfo* table = node->resultRelInfo;
-    if (is_on(settings.btree_writes) && table->ri_RelationDesc->rd_rel->relkind == RELKIND_RELATION) {
+    if (is_on(settings.btree_writes) &&
+        table->ri_RelationDesc->rd_rel->relkind == RELKIND_RELATION) {
         const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
         open_indexes(table, plan->onConflictAction != ONCONFLICT_NONE);
     }
@@ -21,7 +22,8 @@ void speed_up_tables(EState* estate) {
          {estate->es_opened_result_relations, estate->es_tuple_routing_result_relations}) {
         for (ResultRelInfo* table : pg::Each<ResultRelInfo>(tables)) {
             if (table->ri_RelationDesc->rd_rel->relkind != RELKIND_RELATION) continue;
-            for (int i = 0; i < table->ri_NumIndices; i++) btree::wrap(table->ri_IndexRelationDescs[i]);
+            for (int i = 0; i < table->ri_NumIndices; i++)
+                btree::wrap(table->ri_IndexRelationDescs[i]);
             fkey::speed_up_triggers(table, estate);
         }
     }

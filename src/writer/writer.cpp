@@ -29,7 +29,8 @@ Writer::Writer(ModifyTableState* node, const Ids* ids, TableFacts facts)
 Target* Writer::add_target(ResultRelInfo* table) {
     EState* estate = statement_.estate;
     const bool is_root = table == statement_.node->resultRelInfo;
-    const RowFormat* format = is_root ? &format_ : pg::make<RowFormat>(table->ri_RelationDesc, estate);
+    const RowFormat* format =
+        is_root ? &format_ : pg::make<RowFormat>(table->ri_RelationDesc, estate);
     const TupleConversionMap* map = is_root ? nullptr : pg::root_to_leaf_map(table, estate);
     Bitmapset* drawn = nullptr;
     for (int i = 0; i < format->width(); i++) {
@@ -50,7 +51,8 @@ Target& Writer::route(Row& row) {
         return target_of(table) != nullptr ? *target_of(table) : *add_target(table);
     }
     TupleTableSlot* slot = format_.as_virtual_slot(row);
-    table = ExecFindPartition(node, table, node->mt_partition_tuple_routing, slot, statement_.estate);
+    table =
+        ExecFindPartition(node, table, node->mt_partition_tuple_routing, slot, statement_.estate);
     ResetPerTupleExprContext(statement_.estate);
     Target& target = target_of(table) != nullptr ? *target_of(table) : *add_target(table);
     if (const TupleConversionMap* map = pg::root_to_leaf_map(table, statement_.estate)) {
