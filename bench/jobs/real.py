@@ -30,7 +30,7 @@ TABLES = {
     "fk-random": table(INTEGERS, REFERENCES, 50_000),
     "fk-deferred": table(INTEGERS, f"{REFERENCES} DEFERRABLE INITIALLY DEFERRED", 100),
 }
-DEMO = {"integers": "INSERT, key and two indexes", "fk-repeated": "INSERT, and a foreign key too"}
+DEMO = {"integers": "INSERT, key and two indexes", "fk-repeated": "the same with a foreign key"}
 ROWS, REPEATED = TABLES["fk-repeated"]
 RANDOM = TABLES["fk-random"][1]
 THOUSANDS = {"repeated": (replace(REPEATED, rows=1000, repeat=30), 2),
