@@ -30,7 +30,7 @@ def ranked(results: Sequence[Result], instructions: bool) -> list[Row]:
             job.name, job.label, *(amount(cost, instructions) for cost in result.medians("cost")),
             f"{result.ratio:.{3 if instructions else 2}f}x",
             f"{min(ratios):.2f}-{max(ratios):.2f}", f"{job.floor:g}x", "met" if met else "MISSED",
-            f"{(our_kb - stock_kb) / 1024:+.1f} MB",
+            "" if instructions else f"{(our_kb - stock_kb) / 1024:+.1f} MB",
             "; ".join(check.text + " MISSED" * (not check.met) for check in checks)]))
     return [row for *_, row in sorted(rows)]
 

@@ -36,8 +36,9 @@ JOBS = [
     *(replace(FUNCTION, name=f"function-128mb-{clients}", clients=clients, repeat=repeat,
               shared_buffers_mb=128, warm="SELECT lookups_by_:key(15000);")
       for clients, repeat in ((1, 20), (2, 20), (4, 10), (8, 5))),
-    replace(join("join", 1.7, "aid", "wanted"), more_arms=OTHER_INDEXES,
-            demo="lookups in a nested loop"),
+    replace(join("join", 1.7, "aid", "wanted"), more_arms=OTHER_INDEXES),
+    replace(join("join-1m-rows", 1.7, "aid", "wanted"), sizes={"accounts": 1_000_000},
+            shared_buffers_mb=256, demo="lookups in a nested loop"),
     join("join-uneven-int8", 1.3, "uneven", "wanted_uneven"),
     join("join-int2", None, "small", "wanted_small"),
     join("join-cross-type", None, "aid", "wanted::bigint"),
