@@ -9,7 +9,7 @@ from tools.suites import Suite, Tally, all_suites
 from tools.system import ToolError, exit_with
 
 # Suites that are run by default on some servers only. "default" is the one PG_CONFIG names.
-ONLY_ON = {"lint": [], "packaging": ["default"], "upstream": ["default", "cassert"]}
+ONLY_ON = {"packaging": ["default"], "upstream": ["default", "cassert"]}
 
 
 def run_suite(name: str, suite: Suite, postgres: Postgres) -> Tally:
@@ -48,7 +48,7 @@ def main() -> int:
     if unknown := [name for name in options.suites if name not in suites]:
         parser.error(f"no suite named {', '.join(unknown)}; choose from: {' '.join(suites)}")
 
-    only_on = {**ONLY_ON, "lint": ["default"]} if options.lint else ONLY_ON
+    only_on = {**ONLY_ON, "lint": ["default"] if options.lint else []}
     results: dict[str, Tally] = {}
     for server in options.servers:
         names = options.suites or [name for name in suites if server in only_on.get(name, [server])]

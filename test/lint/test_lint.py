@@ -62,4 +62,5 @@ def test_shellcheck():
 
 def test_perlcritic():
     need("libperl-critic-perl")
-    check(["perlcritic", "--noprofile", "--stern", "--quiet", *files("test/tap/*.p[lm]")])
+    check(["perlcritic", "--noprofile", "--stern", "--quiet", "--program-extensions", ".pl",
+           *files("test/tap/*.p[lm]")])

@@ -2,7 +2,7 @@
 
 from tools.installation import debian_postgres, staged
 from tools.server import PRELOAD, SUPERUSER, Server
-from tools.system import run, server_user
+from tools.system import attempt, server_user
 
 LOAD = """
     INSERT INTO orders (customer, note)
@@ -22,17 +22,21 @@ def test_upgraded_cluster_keeps_its_rows_and_its_fast_paths(installation):
         CREATE EXTENSION seqcache;
         CREATE TABLE customers (id serial PRIMARY KEY);
         INSERT INTO customers SELECT FROM generate_series(1, 100);
-        CREATE TABLE orders (id bigserial PRIMARY KEY, customer int REFERENCES customers, note text);
+        CREATE TABLE orders (
+            id bigserial PRIMARY KEY, customer int REFERENCES customers, note text);
         ALTER TABLE orders ALTER id SET DEFAULT seqcache.nextval('orders_id_seq');
         CREATE INDEX ON orders (note)""")
     assert PATHS <= set(old.query(LOAD))
     contents = old.query(CONTENTS)
     old.stop()
 
-    run([new.bindir / "pg_upgrade", "--no-sync", "--username", SUPERUSER,
+    upgrade = attempt(
+        [new.bindir / "pg_upgrade", "--no-sync", "--username", SUPERUSER,
          "--old-bindir", old.bindir, "--old-datadir", old.data,
          "--new-bindir", new.bindir, "--new-datadir", new.data],
         cwd=new.directory, **server_user())
+    assert upgrade.returncode == 0, upgrade.stdout + "".join(
+        log.read_text()[-1000:] for log in new.data.rglob("pg_upgrade_dump_*.log"))
 
     with new:
         assert new.query(CONTENTS) == contents
