@@ -28,6 +28,9 @@ def test_upgraded_cluster_keeps_its_rows_and_its_fast_paths(installation):
         CREATE INDEX ON orders (note)""")
     assert PATHS <= set(old.query(LOAD))
     contents = old.query(CONTENTS)
+    # Recent minor releases mark every column with an option that earlier ones refuse to restore.
+    if b"pg_attver" not in (new.bindir / "pg_dump").read_bytes():
+        old.query("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text ~ 'pg_attver'")
     old.stop()
 
     upgrade = attempt(
