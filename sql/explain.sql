@@ -1,0 +1,34 @@
+-- seqcache.explain says whether each INSERT and COPY is batched, and why not.
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/include/setup.psql
+
+CREATE TABLE "Odd name" (id serial PRIMARY KEY, i int);
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END';
+
+-- Silent by default
+INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
+
+SET seqcache.explain = on;
+INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
+COPY "Odd name" (i) FROM PROGRAM 'seq 10';
+INSERT INTO "Odd name" (i) VALUES (1);
+COPY "Odd name" (i) FROM PROGRAM 'seq 10' WHERE i > 5;
+WITH added AS (INSERT INTO "Odd name" (i) SELECT i FROM upto(10) RETURNING id)
+    INSERT INTO "Odd name" (i) SELECT id FROM added;
+CREATE TRIGGER pass BEFORE INSERT ON "Odd name" FOR EACH ROW EXECUTE FUNCTION pass();
+INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
+DROP TRIGGER pass ON "Odd name";
+
+-- With EXPLAIN, the plan is stock's and only ANALYZE brings the notice.
+EXPLAIN (COSTS OFF) INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
+DO 'BEGIN EXECUTE $$EXPLAIN ANALYZE INSERT INTO "Odd name" (i) SELECT i FROM upto(10)$$; END';
+
+-- Other statements say nothing.
+UPDATE "Odd name" SET i = 0;
+DELETE FROM "Odd name" WHERE id > 1;
+COPY "Odd name" TO STDOUT;
+
+SET seqcache.enabled = off;
+INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
+
+\i :teardown
