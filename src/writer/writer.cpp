@@ -86,6 +86,7 @@ int Writer::flush() {
     write(unwritten, rows.size());
     bytes_written_ += rows.arena.used();
     rows.focus_on(nullptr, Stage::Reading);
+    hand_wal_to_writer();
     return rows.size() - skipped_;
 }
 
@@ -151,6 +152,16 @@ void Writer::flush_indexes() {
     batch().focus_on(nullptr, Stage::Writing);
     for (Target* target : targets_) target->indexes().flush_pending();
     pending_bytes_ = 0;
+    hand_wal_to_writer();
+}
+
+// The WAL writer otherwise sleeps through a short load, and the commit then writes it all itself.
+void Writer::hand_wal_to_writer() {
+    constexpr XLogRecPtr kStep = XLogRecPtr{512} * 1024;
+    if (wal_handed_over_ == InvalidXLogRecPtr) wal_handed_over_ = XactLastRecEnd;
+    if (XactLastRecEnd < wal_handed_over_ + kStep) return;
+    wal_handed_over_ = XactLastRecEnd;
+    XLogSetAsyncXactLSN(wal_handed_over_);
 }
 
 void Writer::finish() {

@@ -31,6 +31,7 @@ class Writer {
     void write_alone(int position);
     void write(int from, int to);
     BulkInsertState ring_for(const Target* target);
+    void hand_wal_to_writer();
 
     Statement statement_;
     const Ids& ids_;
@@ -40,6 +41,7 @@ class Writer {
     int skipped_ = 0;
     Size pending_bytes_ = 0;
     Size bytes_written_ = 0;
+    XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
     BulkInsertState ring_ = nullptr;
     const Target* ring_user_ = nullptr;
 };
