@@ -32,6 +32,15 @@ KeyOrder::Kind kind_of(Oid comparison) {
     }
 }
 
+bool runs_only_c(Relation index, int column, Oid comparison) {
+    if (comparison >= FirstNormalObjectId) return pg::function_facts(comparison).compiled;
+    // Arrays, rows and ranges are compared by the functions of their parts' types.
+    const Oid declared = index->rd_opcintype[column];
+    const bool has_parts =
+        declared == RECORDOID || (IsPolymorphicType(declared) && declared != ANYENUMOID);
+    return !has_parts || TupleDescAttr(RelationGetDescr(index), column)->atttypid < FirstNormalObjectId;
+}
+
 template <typename T>
 int three_way(T a, T b) {
     return static_cast<int>(a > b) - static_cast<int>(a < b);
@@ -48,8 +57,7 @@ KeyOrder::KeyOrder(Relation index)
         const int16 options = index->rd_indoption[i];
         columns_[i] = {function, index->rd_indcollation[i], kind_of(function->fn_oid),
                        (options & INDOPTION_DESC) != 0, (options & INDOPTION_NULLS_FIRST) != 0};
-        compiled_ = compiled_ && (function->fn_oid < FirstNormalObjectId ||
-                                  pg::function_facts(function->fn_oid).compiled);
+        compiled_ = compiled_ && runs_only_c(index, i, function->fn_oid);
     }
 }
 

@@ -8,51 +8,66 @@
 namespace seqcache::btree {
 namespace {
 
-// All maps share one context. Emptying it starts a new generation, which each map notices.
-MemoryContext memory = nullptr;
-uint64 generation = 1;
+constexpr Size kBlockSize = Size{64} * 1024;
+
+dlist_head maps_in_use = DLIST_STATIC_INIT(maps_in_use);
+Size bytes_in_use = 0;
+
+}  // namespace
+
+LeafMap::LeafMap(Relation index, const KeyOrder* order) : index_(index), order_(order) {
+    on_destruction_.func = [](void* map) { static_cast<LeafMap*>(map)->forget(); };
+    on_destruction_.arg = this;
+    MemoryContextRegisterResetCallback(index->rd_indexcxt, &on_destruction_);
+}
 
 // When memory is full, the hints in it are kept for a good while: replacing them all the time would
 // cost more than having none.
-bool make_room() {
-    constexpr Size kBlockSize = Size{64} * 1024;
-    constexpr int kRefusalsBeforeEmptying = 10'000;
-    static int refusals = 0;
+bool LeafMap::make_room() {
+    constexpr int kMissesBeforeEmptying = 250'000;
+    static int misses_while_full = 0;
 
-    if (memory == nullptr) {
-        memory = AllocSetContextCreate(TopMemoryContext, "seqcache leaf hints", 0,
-                                       ALLOCSET_DEFAULT_INITSIZE, kBlockSize);
-    }
     const Size allowed = static_cast<Size>(settings.lookup_memory_kb) * 1024 - pg::kRecentBytes;
-    const Size used = MemoryContextMemAllocated(memory, false);
-    // The margin is for one more block and for a map's list of segments to double.
-    if (used + kBlockSize + used / 16 <= allowed) return true;
-    if (used <= allowed && ++refusals < kRefusalsBeforeEmptying) return false;
-    MemoryContextReset(memory);
-    generation++;
-    refusals = 0;
+    // The margin is for one more block and for the list of segments to double.
+    if (bytes_in_use + kBlockSize + bytes_ / 16 > allowed) {
+        misses_while_full += interval_;
+        if (bytes_in_use <= allowed && misses_while_full < kMissesBeforeEmptying) return false;
+        misses_while_full = 0;
+        while (!dlist_is_empty(&maps_in_use)) {
+            dlist_head_element(LeafMap, link_, &maps_in_use)->forget();
+        }
+    }
     return true;
 }
 
-}  // namespace
+void LeafMap::start() {
+    memory_ = AllocSetContextCreate(CacheMemoryContext, "seqcache leaf hints", 0,
+                                    ALLOCSET_SMALL_INITSIZE, kBlockSize);
+    segments_ = pg::Vector<Segment>(memory_);
+    dlist_push_tail(&maps_in_use, &link_);
+}
+
+void LeafMap::forget() {
+    if (memory_ == nullptr) return;
+    dlist_delete(&link_);
+    bytes_in_use -= std::exchange(bytes_, 0);
+    MemoryContextDelete(std::exchange(memory_, nullptr));
+    segments_ = pg::Vector<Segment>(nullptr);
+    highest_block_ = 0;
+}
 
 // A hint is checked against the page that it names, so all that must hold is that the page exists.
 // A file is only replaced or cut short along with a catalog change.
 void LeafMap::validate() {
     const Oid file_number = pg::file_number(pg::file_of(index_));
-    if (generation_ != generation || file_number_ != file_number ||
-        highest_block_ >= RelationGetNumberOfBlocks(index_)) {
-        segments_ = pg::Vector<Segment>(memory);
-        highest_block_ = 0;
-    }
-    generation_ = generation;
+    if (file_number_ != file_number || highest_block_ >= RelationGetNumberOfBlocks(index_)) forget();
     file_number_ = file_number;
     epoch_ = pg::catalog_epoch;
 }
 
 std::optional<LeafHint> LeafMap::find(int64 key) {
     if (segments_.empty()) return std::nullopt;
-    if (unlikely(epoch_ != pg::catalog_epoch || generation_ != generation)) {
+    if (unlikely(epoch_ != pg::catalog_epoch )) {
         validate();
         if (segments_.empty()) return std::nullopt;
     }
@@ -76,9 +91,12 @@ std::optional<LeafHint> LeafMap::find(int64 key) {
 void LeafMap::learn(int64 key) {
     bool learned = false;
     if (make_room()) {
-        validate();
+        if (epoch_ != pg::catalog_epoch) validate();
+        if (memory_ == nullptr) start();
         const std::optional<Segment> segment = read_segment(key);
         learned = segment && keep(*segment);
+        bytes_in_use -= std::exchange(bytes_, MemoryContextMemAllocated(memory_, false));
+        bytes_in_use += bytes_;
     }
     interval_ = learned ? kLeastPatience : std::min(interval_ * 2, kMostPatience);
     patience_ = interval_;
@@ -118,7 +136,7 @@ std::optional<LeafMap::Segment> LeafMap::read_segment(int64 key) const {
 LeafMap::Segment LeafMap::copy_segment(Page page, int64 low, int64 high) const {
     const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
     const int count = PageGetMaxOffsetNumber(page) + 1 - first;
-    auto* bounds = pg::make_array<int64>(count + 1 + (count + 1) / 2, memory);
+    auto* bounds = pg::make_array<int64>(count + 1 + (count + 1) / 2, memory_);
     auto* children = reinterpret_cast<BlockNumber*>(bounds + count + 1);
     for (int i = 0; i < count; i++) {
         IndexTuple item = item_at(page, first + i);

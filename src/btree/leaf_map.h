@@ -16,7 +16,8 @@ struct LeafHint {
 
 class LeafMap {
   public:
-    LeafMap(Relation index, const KeyOrder* order) : index_(index), order_(order) {}
+    // It must live in the index's rd_indexcxt.
+ LeafMap(Relation index, const KeyOrder* order);
 
     // Whether the first column is an integer in the default order.
     bool applies() const {
@@ -46,7 +47,10 @@ class LeafMap {
     static constexpr int kLeastPatience = 16;
     static constexpr int kMostPatience = 2048;
 
-    void validate();
+    bool make_room();
+ void start();
+ void forget();
+ void validate();
     void learn(int64 key);
     std::optional<Segment> read_segment(int64 key) const;
     Segment copy_segment(Page page, int64 low, int64 high) const;
@@ -55,7 +59,10 @@ class LeafMap {
     Relation index_;
     const KeyOrder* order_;
     pg::Vector<Segment> segments_{nullptr};  // disjoint and ascending
-    uint64 generation_ = 0;
+    MemoryContext memory_ = nullptr;
+ Size bytes_ = 0;
+ dlist_node link_{};
+ MemoryContextCallback on_destruction_{};
     uint64 epoch_ = 0;
     Oid file_number_ = InvalidOid;
     BlockNumber highest_block_ = 0;

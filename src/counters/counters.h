@@ -33,11 +33,11 @@ namespace seqcache {
       "a WITH clause changes data; make the INSERT a statement of its own") \
     X(RowLocks, "row_locks", "the source locks rows; lock them in an earlier statement") \
     X(UnusualSource, "unusual_source", \
-      "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE or a custom " \
-      "scan; stage those rows in a table first") \
+      "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE, a custom scan " \
+      "or a routed row's xmin; do that in another statement") \
     X(VolatileExpression, "volatile_expression", \
-      "a volatile, SQL or PL function could see the statement's own rows; use built-in " \
-      "functions, or SQL functions that can be inlined") \
+      "a volatile, SQL or PL function could see the statement's own rows; write the expression " \
+      "with built-in functions") \
     X(BeforeRowTrigger, "before_row_trigger", \
       "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
       "column or an AFTER trigger") \

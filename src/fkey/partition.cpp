@@ -1,6 +1,7 @@
 #include "fkey/partition.h"
 
 #include "pg/catalog.h"
+#include "pg/partitions.h"
 
 namespace seqcache::fkey {
 namespace {
@@ -19,27 +20,6 @@ std::optional<Datum> convert(Datum value, Oid from, Oid to) {
                                            : DatumGetInt64(value);
     if (to == INT2OID) return Int16GetDatum(static_cast<int16>(number));
     return to == INT4OID ? Int32GetDatum(static_cast<int32>(number)) : Int64GetDatum(number);
-}
-
-// A position in the table's list of partitions, or -1.
-int search_bounds(PartitionKey key, PartitionBoundInfo bounds, Datum* values) {
-    bool is_equal = false;
-    int position = -1;
-    if (key->strategy == PARTITION_STRATEGY_HASH) {
-        std::array<bool, PARTITION_MAX_KEYS> nulls{};
-        const uint64 hash = compute_partition_hash_value(key->partnatts, key->partsupfunc,
-                                                         key->partcollation, values, nulls.data());
-        position = bounds->indexes[hash % bounds->nindexes];
-    } else if (key->strategy == PARTITION_STRATEGY_LIST) {
-        const int at = partition_list_bsearch(key->partsupfunc, key->partcollation, bounds,
-                                              values[0], &is_equal);
-        if (at >= 0 && is_equal) position = bounds->indexes[at];
-    } else {
-        const int below = partition_range_datum_bsearch(key->partsupfunc, key->partcollation,
-                                                        bounds, key->partnatts, values, &is_equal);
-        position = bounds->indexes[below + 1];
-    }
-    return position >= 0 ? position : bounds->default_index;
 }
 
 // Where a partitioned table's key columns are in one of its unique indexes, which has them all.
@@ -77,8 +57,8 @@ Oid partition_below(Relation table, Oid index, const ChildKey& child, const Pare
         converted[i] = *value;
     }
     PartitionDesc partitions = RelationGetPartitionDesc(table, false);
-    if (partitions->nparts == 0 || partitions->detached_exist) return InvalidOid;
-    const int position = search_bounds(key, partitions->boundinfo, converted.data());
+    if (partitions->detached_exist) return InvalidOid;
+    const int position = pg::partition_position(key, partitions, converted.data());
     return position >= 0 ? partitions->oids[position] : InvalidOid;
 }
 
@@ -87,6 +67,10 @@ Oid partition_below(Relation table, Oid index, const ChildKey& child, const Pare
 std::optional<IndexedTable> find_partition(const ChildKey& child, const ParentKey& parent,
                                            const KeyValues& values) {
     static pg::CatalogCache<Oid, IndexedTable> indexes("seqcache partition indexes");
+    // A concurrent detach does not wait for us before it begins, and news of it may come as late as
+    // with the partition's lock.
+    AcceptInvalidationMessages();
+    const uint64 epoch = pg::catalog_epoch;
     IndexedTable at{child.parent, parent.index};
     Relation table = table_open(at.table, NoLock);
     while (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && OidIsValid(at.index)) {
@@ -97,7 +81,7 @@ std::optional<IndexedTable> find_partition(const ChildKey& child, const ParentKe
         at.index = indexes.get(at, [&] { return index_get_partition(table, at.index); });
     }
     table_close(table, NoLock);
-    return OidIsValid(at.index) ? std::optional(at) : std::nullopt;
+    return OidIsValid(at.index) && epoch == pg::catalog_epoch ? std::optional(at) : std::nullopt;
 }
 
 }  // namespace seqcache::fkey

@@ -78,8 +78,11 @@ bool Probe::lock_parent(const ChildKey& child, const KeyValues& values) {
     MemoryContextSwitchTo(caller);
     if (!found) return false;
 
-    // If the row's lock is taken, stock waits for it, and decides what the outcome means.
+    // Stock does all waiting, and decides what its outcome means. Locking the newer versions of an
+    // updated row waits whatever the policy.
     ItemPointerData address = row_->tts_tid;
+    HeapTuple parent = ExecFetchSlotHeapTuple(row_, false, nullptr);
+    if (!ItemPointerEquals(&address, &parent->t_data->t_ctid)) return false;
     TM_FailureData failure{};
     const TM_Result result = table_tuple_lock(
         scan_->heapRelation, &address, snapshot_, row_, GetCurrentCommandId(false),

@@ -26,6 +26,8 @@ inline Buffer& recent_buffer(Relation rel, BlockNumber block) {
 
 // ReadBuffer for a block that exists.
 inline Buffer read_buffer(Relation rel, BlockNumber block) {
+    // A temporary file can have the same number as a permanent one.
+    if (RelationUsesLocalBuffers(rel)) return ReadBuffer(rel, block);
     Buffer& recent = recent_buffer(rel, block);
     if (pin_if_holds(recent, file_of(rel), block)) {
         pgstat_count_buffer_read(rel);

@@ -87,6 +87,8 @@ class Arena {
         return piece;
     }
 
+    // Counts bytes towards used() that are held elsewhere.
+    void charge(Size size) { retired_ += size; }
     Size used() const { return retired_ + (next_ - start_); }
 
     // Keeps the blocks of the usual size, so that a steady load stops allocating.

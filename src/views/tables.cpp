@@ -40,7 +40,7 @@ class Description {
             const FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(table_), i);
             if (column.attisdropped || column.attgenerated != 0) continue;
             writer::Effects effects = writer::effects_of_type(column.atttypid);
-            effects.add(writer::effects_of_unplanned(build_column_default(table_, i + 1)));
+            effects.add(writer::effects_of(build_column_default(table_, i + 1)));
             if (effects.unknown) {
                 advise(psprintf("default or type of column %s",
                                 quote_identifier(NameStr(column.attname))),
@@ -71,6 +71,7 @@ class Description {
             return "only btrees are written faster; drop it if no query needs it";
         }
         if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) return nullptr;
+        if (!index->rd_index->indisready) return "its build has not finished; REINDEX it if that failed";
         const btree::Index* wrapped = btree::wrap(index);
         if (wrapped == nullptr || !wrapped->order.is_compiled()) {
             return "it compares keys in SQL, or another extension handles it; use a built-in "
@@ -129,13 +130,24 @@ class Description {
     ArrayBuildState* advice_ = initArrayResult(TEXTOID, CurrentMemoryContext, false);
 };
 
-// Examining a table can run the immutable functions in its definition, as the current user. So it
-// takes the right to insert, with which the user could have them run anyway.
 bool may_describe(Oid table) {
     bool missing = false;
     return pg_class_aclcheck_ext(table, GetUserId(), ACL_INSERT, &missing) == ACLCHECK_OK ||
            (!missing &&
             pg_attribute_aclcheck_all(table, GetUserId(), ACL_INSERT, ACLMASK_ANY) == ACLCHECK_OK);
+}
+
+// Loading a partition key evaluates its constant parts, which must not run with the reader's rights.
+std::array<Datum, 5> describe_as_owner(Relation table) {
+    Oid reader = InvalidOid;
+    int security = 0;
+    GetUserIdAndSecContext(&reader, &security);
+    SetUserIdAndSecContext(table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
+    const int nesting = NewGUCNestLevel();
+    const std::array<Datum, 5> columns = Description(table).columns();
+    AtEOXact_GUC(false, nesting);
+    SetUserIdAndSecContext(reader, security);
+    return columns;
 }
 
 }  // namespace
@@ -146,7 +158,7 @@ SEQCACHE_FUNCTION(seqcache_describe_table) {
     Relation table =
         seqcache::views::may_describe(oid) ? try_table_open(oid, AccessShareLock) : nullptr;
     if (table == nullptr) PG_RETURN_NULL();
-    std::array<Datum, 5> values = seqcache::views::Description(table).columns();
+    std::array<Datum, 5> values = seqcache::views::describe_as_owner(table);
     table_close(table, AccessShareLock);
 
     TupleDesc columns = nullptr;

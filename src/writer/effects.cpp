@@ -8,9 +8,9 @@
 namespace seqcache::writer {
 namespace {
 
-constexpr Effects kUnknown{true, false, false, false};
-constexpr Effects kSequences{false, true, false, false};
-constexpr Effects kVaries{false, false, true, false};
+constexpr Effects kUnknown{true};
+constexpr Effects kSequences{false, true};
+constexpr Effects kVaries{false, false, true};
 
 bool is_among(const char* name, std::initializer_list<const char*> names) {
     return name != nullptr && std::any_of(names.begin(), names.end(), [name](const char* other) {
@@ -26,9 +26,11 @@ Effects work_out_built_in(Oid function, char volatility) {
                    ? kVaries
                    : kUnknown;
     }
-    // These are labelled STABLE, but read whole tables or ask whether anything was written yet.
-    const bool observes =
-        strstr(name, "_to_xml") != nullptr || strstr(name, "_if_assigned") != nullptr;
+    // These are labelled STABLE, but read whole tables, run any domain's constraints, or ask whether
+    // anything was written yet.
+    constexpr std::array kObservers = {"_to_xml", "pg_input_", "domain_in", "_if_assigned"};
+    const bool observes = std::any_of(kObservers.begin(), kObservers.end(),
+                                      [name](const char* part) { return strstr(name, part); });
     return observes ? kUnknown : Effects{};
 }
 
@@ -54,26 +56,30 @@ bool add_function(Oid function, void* effects) {
 }
 
 Effects effects_of_constraints(Oid domain) {
-    // The reference is released when its memory context is.
-    MemoryContext context =
-        AllocSetContextCreate(CurrentMemoryContext, "seqcache domain", ALLOCSET_SMALL_SIZES);
-    auto* reference = pg::make_in<DomainConstraintRef>(context);
-    InitDomainConstraintRef(domain, reference, context, false);
+    ScanKeyData key;
+    ScanKeyInit(&key, Anum_pg_constraint_contypid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(domain));
+    Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
+    SysScanDesc scan = systable_beginscan(catalog, ConstraintTypidIndexId, true, nullptr, 1, &key);
     Effects effects;
-    for (const auto* constraint : pg::Each<DomainConstraintState>(reference->constraints)) {
-        effects.add(effects_of(constraint->check_expr));
+    while (HeapTuple row = systable_getnext(scan)) {
+        effects.add(effects_of_stored(row, CONSTROID, Anum_pg_constraint_conbin));
     }
-    MemoryContextDelete(context);
+    systable_endscan(scan);
+    table_close(catalog, AccessShareLock);
     return effects;
 }
 
 Effects effects_of_parts(Oid type) {
     Effects effects;
     switch (get_typtype(type)) {
-        case TYPTYPE_DOMAIN:
-            effects = effects_of_constraints(type);
-            effects.add(effects_of_type(getBaseType(type)));
+        case TYPTYPE_DOMAIN: {
+            HeapTuple row = pg::catalog_entry(TYPEOID, type);
+            effects = effects_of_type(pg::row_of<Form_pg_type>(row)->typbasetype);
+            ReleaseSysCache(row);
+            effects.add(effects_of_constraints(type));
             return effects;
+        }
         case TYPTYPE_COMPOSITE: {
             TupleDesc fields = lookup_rowtype_tupdesc(type, -1);
             for (int i = 0; i < fields->natts; i++) {
@@ -125,7 +131,12 @@ bool add_node(Node* node, void* context) {
     auto* effects = static_cast<Effects*>(context);
     if (introduces_type(node)) effects->add(effects_of_type(exprType(node)));
     switch (nodeTag(node)) {
-        case T_Var:
+        case T_Var: {
+            const AttrNumber column = reinterpret_cast<Var*>(node)->varattno;
+            effects->header_fields |= column <= MinTransactionIdAttributeNumber &&
+                                      column >= MaxCommandIdAttributeNumber;
+            return false;
+        }
         case T_Const:
             return false;
         case T_Param:
@@ -158,10 +169,23 @@ Effects effects_of(const void* expression) {
     return effects;
 }
 
-Effects effects_of_unplanned(const void* expression) {
-    const Effects effects = effects_of(expression);
-    if (!effects.unknown) return effects;
-    return effects_of(expression_planner(static_cast<Expr*>(const_cast<void*>(expression))));
+Effects effects_of_stored(HeapTuple row, int cache, AttrNumber field) {
+    bool is_null = false;
+    const Datum tree = SysCacheGetAttr(cache, row, field, &is_null);
+    return is_null ? Effects{} : effects_of(stringToNode(TextDatumGetCString(tree)));
+}
+
+Effects effects_of_operator_class(Oid operator_class) {
+    Effects effects;
+    if (operator_class < FirstNormalObjectId) return effects;
+    CatCList* support =
+        SearchSysCacheList1(AMPROCNUM, ObjectIdGetDatum(get_opclass_family(operator_class)));
+    for (int i = 0; i < support->n_members; i++) {
+        const Oid function = pg::row_of<Form_pg_amproc>(&support->members[i]->tuple)->amproc;
+        effects.unknown |= !pg::function_facts(function).compiled;
+    }
+    ReleaseSysCacheList(support);
+    return effects;
 }
 
 Effects effects_of_type(Oid type) {

@@ -10,6 +10,7 @@ struct Effects {
     bool sequences = false;  // nextval, currval or lastval
     bool varies = false;     // random numbers or the clock
     bool subquery = false;   // depends on a plan that the expression does not contain
+    bool header_fields = false;  // xmin, xmax, cmin or cmax
 
     // Whether it may run at any time, however often.
     bool none() const { return !unknown && !sequences && !varies; }
@@ -19,14 +20,18 @@ struct Effects {
         sequences |= other.sequences;
         varies |= other.varies;
         subquery |= other.subquery;
+ header_fields |= other.header_fields;
     }
 };
 
-// For a planned expression, or a list of them.
+// For an expression or a list of them. One from the catalogs is judged as it is stored, with no SQL
+// function inlined: planning it would run users' code at a time when stock does not.
 Effects effects_of(const void* expression);
 
-// For an expression from the catalogs, whose SQL functions the executor would first inline.
-Effects effects_of_unplanned(const void* expression);
+// For the expression, if any, in a field of a catalog row.
+Effects effects_of_stored(HeapTuple row, int cache, AttrNumber field);
+
+Effects effects_of_operator_class(Oid operator_class);
 
 // For making or converting a value of a type: its domains' constraints, and its cast to json.
 Effects effects_of_type(Oid type);

@@ -29,7 +29,9 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitma
     for (int i = 0; i < table->ri_NumIndices; i++) {
         const IndexInfo* info = table->ri_IndexRelationInfo[i];
         const bool excludes = info->ii_ExclusionOps != nullptr;
+        const bool holds_drawn_key = holds_any(info, drawn);
         waiting_ += info->ii_Unique || excludes ? 1 : 0;
+        may_wait_ |= excludes || (info->ii_Unique && !holds_drawn_key);
 
         Feed feed{};
         btree::Index* index = btree::wrap(table->ri_IndexRelationDescs[i]);
@@ -37,7 +39,7 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitma
             if (!info->ii_Unique) {
                 feed.pending = pg::make<btree::Pending>(index, table->ri_RelationDesc);
             } else if (has_plain_columns(info) && info->ii_Predicate == NIL) {
-                feed.keyed = pg::make<Keyed>(Keyed{index, holds_any(info, drawn), {}, 0, false});
+                feed.keyed = pg::make<Keyed>(Keyed{index, holds_drawn_key, {}, 0, false});
             }
         }
         feeds_.push_back(feed);

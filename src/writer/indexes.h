@@ -22,6 +22,9 @@ class Indexes {
     // `drawn` holds the numbers of the columns whose values the writer draws.
     Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitmapset* drawn);
 
+    // Whether adding a row can mean waiting for a transaction that has the same, undrawn key.
+    bool may_wait() const { return may_wait_; }
+
     void start_share();
 
     // Returns the deferrable indexes that must check the row again.
@@ -65,7 +68,8 @@ class Indexes {
     Batch* batch_;
     pg::Vector<Feed> feeds_;
     int waiting_ = 0;  // indexes that can make an insert wait for another transaction
-    Size growth_ = 0;
+    bool may_wait_ = false;
+ Size growth_ = 0;
 };
 
 }  // namespace seqcache::writer

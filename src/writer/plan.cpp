@@ -156,6 +156,12 @@ std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_
     Survey survey;
     survey.add_trees(statement->subplans);
     Effects late = late_effects(insert);
+    // Stock cannot return these for most routed rows.
+    if (late.header_fields &&
+        rt_fetch(linitial_int(insert->resultRelations), statement->rtable)->relkind ==
+            RELKIND_PARTITIONED_TABLE) {
+        return Decline::UnusualSource;
+    }
     if (late.subquery) late.add(survey.effects);
     survey.add_below_target_list(insert->plan.lefttree);
     if (survey.decline) return survey.decline;

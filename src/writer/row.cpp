@@ -16,8 +16,10 @@ RowFormat::RowFormat(Relation table, EState* estate)
 Datum RowFormat::keep(Datum value, int length, pg::Arena& arena) {
     auto* data = reinterpret_cast<varlena*>(DatumGetPointer(value));
     varlena* flattened = nullptr;
-    // A pointer to TOAST on disk stays good; one to memory does not.
-    if (length == -1 && VARATT_IS_EXTERNAL(data) && !VARATT_IS_EXTERNAL_ONDISK(data)) {
+    if (length == -1 && VARATT_IS_EXTERNAL_ONDISK(data)) {
+        // The pointer stays good, but logical decoding holds all of a batch's values in memory.
+        arena.charge(toast_datum_size(value));
+    } else if (length == -1 && VARATT_IS_EXTERNAL(data)) {
         data = flattened = detoast_external_attr(data);
     }
     const Size size = att_addlength_pointer(0, length, reinterpret_cast<char*>(data));

@@ -8,7 +8,7 @@ namespace seqcache::writer {
 namespace {
 
 Effects effects_of_text(const char* expression) {
-    return expression != nullptr ? effects_of_unplanned(stringToNode(expression)) : Effects{};
+    return expression != nullptr ? effects_of(stringToNode(expression)) : Effects{};
 }
 
 // From the catalog, because opening the index could mean waiting for a lock that stock never takes.
@@ -16,11 +16,12 @@ Effects effects_of_index(Oid index) {
     Effects effects;
     HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
     if (!HeapTupleIsValid(tuple)) return effects;
-    for (const AttrNumber field : {Anum_pg_index_indexprs, Anum_pg_index_indpred}) {
-        bool is_null = false;
-        const Datum tree = SysCacheGetAttr(INDEXRELID, tuple, field, &is_null);
-        if (!is_null) effects.add(effects_of_text(TextDatumGetCString(tree)));
-    }
+    effects.add(effects_of_stored(tuple, INDEXRELID, Anum_pg_index_indexprs));
+    effects.add(effects_of_stored(tuple, INDEXRELID, Anum_pg_index_indpred));
+    bool is_null = false;
+    const auto* classes = reinterpret_cast<const oidvector*>(
+        DatumGetPointer(SysCacheGetAttr(INDEXRELID, tuple, Anum_pg_index_indclass, &is_null)));
+    for (int i = 0; i < classes->dim1; i++) effects.add(effects_of_operator_class(classes->values[i]));
     ReleaseSysCache(tuple);
     return effects;
 }

@@ -71,8 +71,9 @@ void Target::check(Row& row) {
 
 void Target::write_heap(BulkInsertState ring) {
     EState* estate = statement_.estate;
-    // As in stock COPY: a file made in this transaction has no free space worth looking for.
-    const int options = statement_.is_copy && pg::has_new_file(rel_) ? TABLE_INSERT_SKIP_FSM : 0;
+    // As in stock COPY, a target made in this transaction has no free space worth looking for.
+    const bool is_new = table_->ri_RootResultRelInfo == nullptr && pg::has_new_file(rel_);
+    const int options = statement_.is_copy && is_new ? TABLE_INSERT_SKIP_FSM : 0;
     MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
     table_multi_insert(rel_, queue_.begin(), queue_.size(), estate->es_output_cid, options, ring);
     MemoryContextSwitchTo(caller);

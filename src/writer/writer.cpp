@@ -3,110 +3,79 @@
 #include "counters/settings.h"
 
 namespace seqcache::writer {
-namespace {
-
-// The executor leaves this field to COPY, whose place the writer takes.
-Target*& target_of(ResultRelInfo* table) {
-    return reinterpret_cast<Target*&>(table->ri_CopyMultiInsertBuffer);
-}
-
-}  // namespace
 
 Writer::Writer(ModifyTableState* node, const Ids* ids, TableFacts facts)
     : statement_{node, node->ps.state, node->ps.plan == nullptr, false, {}, nullptr},
       ids_(*ids),
-      format_(node->resultRelInfo->ri_RelationDesc, node->ps.state) {
+      format_(node->resultRelInfo->ri_RelationDesc, node->ps.state), router_(&statement_, &format_, ids) {
     const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
     statement_.skips_conflicts = plan != nullptr && plan->onConflictAction == ONCONFLICT_NOTHING;
-    const bool may_have_keys =
-        node->resultRelInfo->ri_TrigDesc != nullptr || node->mt_partition_tuple_routing != nullptr;
-    if (may_have_keys && facts.only_checks_keys && node->mt_transition_capture == nullptr &&
+    keeps_partition_order_ = router_.is_partitioned() && !statement_.is_copy;
+    const bool may_have_keys = node->resultRelInfo->ri_TrigDesc != nullptr || router_.is_partitioned();
+    // Under a cascading foreign key, triggers wait for the end of the statement that set it off.
+    const bool fires_own_triggers = (statement_.estate->es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS) == 0;
+    if (may_have_keys && fires_own_triggers && facts.only_checks_keys && node->mt_transition_capture == nullptr &&
         is_on(settings.foreign_keys)) {
         statement_.backlog = pg::make<fkey::Backlog>();
     }
-}
-
-Target* Writer::add_target(ResultRelInfo* table) {
-    EState* estate = statement_.estate;
-    const bool is_root = table == statement_.node->resultRelInfo;
-    const RowFormat* format =
-        is_root ? &format_ : pg::make<RowFormat>(table->ri_RelationDesc, estate);
-    const TupleConversionMap* map = is_root ? nullptr : pg::root_to_leaf_map(table, estate);
-    Bitmapset* drawn = nullptr;
-    for (int i = 0; i < format->width(); i++) {
-        if (ids_.has_column(map != nullptr ? map->attrMap->attnums[i] - 1 : i)) {
-            drawn = bms_add_member(drawn, i + 1);
-        }
-    }
-    open_indexes(table, statement_.skips_conflicts);
-    targets_.push_back(target_of(table) = pg::make<Target>(&statement_, table, format, drawn));
-    return target_of(table);
-}
-
-// Finds the row's table, and puts its values in that table's column order.
-Target& Writer::route(Row& row) {
-    ModifyTableState* node = statement_.node;
-    ResultRelInfo* table = node->resultRelInfo;
-    if (node->mt_partition_tuple_routing == nullptr) {
-        return target_of(table) != nullptr ? *target_of(table) : *add_target(table);
-    }
-    TupleTableSlot* slot = format_.as_virtual_slot(row);
-    table =
-        ExecFindPartition(node, table, node->mt_partition_tuple_routing, slot, statement_.estate);
-    ResetPerTupleExprContext(statement_.estate);
-    Target& target = target_of(table) != nullptr ? *target_of(table) : *add_target(table);
-    if (const TupleConversionMap* map = pg::root_to_leaf_map(table, statement_.estate)) {
-        target.format().allocate_values(row, batch().arena);
-        for (int i = 0; i < target.format().width(); i++) {
-            const int from = map->attrMap->attnums[i] - 1;
-            row.nulls()[i] = from < 0 || slot->tts_isnull[from];
-            row.values()[i] = from < 0 ? 0 : slot->tts_values[from];
-        }
-    }
-    return target;
 }
 
 int Writer::flush() {
     Batch& rows = batch();
     skipped_ = 0;
     ids_.fill(rows);
-    int unwritten = 0;
+    unwritten_ = 0;
     for (int i = 0; i < rows.size(); i++) {
         Row& row = rows[i];
         rows.focus_on(&row, Stage::Checking);
-        row.target = &route(row);
+        row.target = keeps_partition_order_ ? &route_in_order(i) : &router_.route(row);
         if (unlikely(row.target->needs_single_rows())) {
-            write(unwritten, i);
             write_alone(i);
-            unwritten = i + 1;
         } else {
             row.target->prepare(row);
         }
     }
-    write(unwritten, rows.size());
+    write_before(rows.size());
     bytes_written_ += rows.arena.used();
     rows.focus_on(nullptr, Stage::Reading);
     hand_wal_to_writer();
     return rows.size() - skipped_;
 }
 
+// Stock INSERT locks a partition only once all earlier rows are in, so it never holds that lock
+// while one of them waits. Logical decoding gets its rows in input order.
+Target& Writer::route_in_order(int position) {
+    Row& row = batch()[position];
+    if (may_wait_ && router_.may_lock_more(row)) write_before(position);
+    Target& target = router_.route(row);
+    may_wait_ |= target.indexes().may_wait();
+    if (XLogLogicalInfoActive() && position > 0 && batch()[position - 1].target != &target) {
+        write_before(position);
+    }
+    return target;
+}
+
 // The row's triggers and constraints find all earlier rows written, and no later one.
 void Writer::write_alone(int position) {
     Row& row = batch()[position];
     batch().hold_single_rows();
+    write_before(position);
     flush_indexes();
     batch().focus_on(&row, Stage::Checking);
-    if (!row.target->fire_before_triggers(row)) {
+    if (row.target->fire_before_triggers(row)) {
+        row.target->prepare(row);
+        write_before(position + 1);
+    } else {
         row.target = nullptr;
         skipped_++;
-        return;
+        unwritten_++;
     }
-    row.target->prepare(row);
-    write(position, position + 1);
 }
 
-void Writer::write(int from, int to) {
+// Writes the prepared rows that come before this position.
+void Writer::write_before(int to) {
     Batch& rows = batch();
+    const int from = std::exchange(unwritten_, to);
     if (statement_.skips_conflicts) {
         for (int i = from; i < to; i++) {
             Target* target = rows[i].target;
@@ -150,7 +119,7 @@ BulkInsertState Writer::ring_for(const Target* target) {
 void Writer::flush_indexes() {
     if (pending_bytes_ == 0) return;
     batch().focus_on(nullptr, Stage::Writing);
-    for (Target* target : targets_) target->indexes().flush_pending();
+    for (Target* target : router_.targets()) target->indexes().flush_pending();
     pending_bytes_ = 0;
     hand_wal_to_writer();
 }

@@ -1,9 +1,8 @@
 // Takes rows from INSERT or COPY and writes them a batch at a time.
 #pragma once
 
-#include "writer/ids.h"
+#include "writer/router.h"
 #include "writer/table.h"
-#include "writer/target.h"
 
 namespace seqcache::writer {
 
@@ -26,19 +25,21 @@ class Writer {
     void finish();
 
   private:
-    Target& route(Row& row);
-    Target* add_target(ResultRelInfo* table);
+    Target& route_in_order(int position);
     void write_alone(int position);
-    void write(int from, int to);
+    void write_before(int to);
     BulkInsertState ring_for(const Target* target);
     void hand_wal_to_writer();
 
     Statement statement_;
     const Ids& ids_;
     RowFormat format_;
-    pg::Vector<Target*> targets_;
+    Router router_;
+ bool keeps_partition_order_ = false;
+ bool may_wait_ = false;  // whether a row of any target so far can wait for a transaction
     pg::Vector<Target*> queued_;
-    int skipped_ = 0;
+    int unwritten_ = 0;  // the position of the first such row
+ int skipped_ = 0;
     Size pending_bytes_ = 0;
     Size bytes_written_ = 0;
     XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
