@@ -38,7 +38,8 @@ bool runs_only_c(Relation index, int column, Oid comparison) {
     const Oid declared = index->rd_opcintype[column];
     const bool has_parts =
         declared == RECORDOID || (IsPolymorphicType(declared) && declared != ANYENUMOID);
-    return !has_parts || TupleDescAttr(RelationGetDescr(index), column)->atttypid < FirstNormalObjectId;
+    return !has_parts ||
+           TupleDescAttr(RelationGetDescr(index), column)->atttypid < FirstNormalObjectId;
 }
 
 template <typename T>

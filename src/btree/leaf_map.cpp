@@ -34,7 +34,8 @@ bool LeafMap::make_room() {
         if (bytes_in_use <= allowed && misses_while_full < kMissesBeforeEmptying) return false;
         misses_while_full = 0;
         while (!dlist_is_empty(&maps_in_use)) {
-            dlist_head_element(LeafMap, link_, &maps_in_use)->forget();
+            void* first = dlist_head_element_off(&maps_in_use, offsetof(LeafMap, link_));
+            static_cast<LeafMap*>(first)->forget();
         }
     }
     return true;
@@ -60,14 +61,15 @@ void LeafMap::forget() {
 // A file is only replaced or cut short along with a catalog change.
 void LeafMap::validate() {
     const Oid file_number = pg::file_number(pg::file_of(index_));
-    if (file_number_ != file_number || highest_block_ >= RelationGetNumberOfBlocks(index_)) forget();
+    if (file_number_ != file_number || highest_block_ >= RelationGetNumberOfBlocks(index_))
+        forget();
     file_number_ = file_number;
     epoch_ = pg::catalog_epoch;
 }
 
 std::optional<LeafHint> LeafMap::find(int64 key) {
     if (segments_.empty()) return std::nullopt;
-    if (unlikely(epoch_ != pg::catalog_epoch )) {
+    if (unlikely(epoch_ != pg::catalog_epoch)) {
         validate();
         if (segments_.empty()) return std::nullopt;
     }

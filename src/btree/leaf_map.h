@@ -17,7 +17,7 @@ struct LeafHint {
 class LeafMap {
   public:
     // It must live in the index's rd_indexcxt.
- LeafMap(Relation index, const KeyOrder* order);
+    LeafMap(Relation index, const KeyOrder* order);
 
     // Whether the first column is an integer in the default order.
     bool applies() const {
@@ -48,9 +48,9 @@ class LeafMap {
     static constexpr int kMostPatience = 2048;
 
     bool make_room();
- void start();
- void forget();
- void validate();
+    void start();
+    void forget();
+    void validate();
     void learn(int64 key);
     std::optional<Segment> read_segment(int64 key) const;
     Segment copy_segment(Page page, int64 low, int64 high) const;
@@ -60,9 +60,9 @@ class LeafMap {
     const KeyOrder* order_;
     pg::Vector<Segment> segments_{nullptr};  // disjoint and ascending
     MemoryContext memory_ = nullptr;
- Size bytes_ = 0;
- dlist_node link_{};
- MemoryContextCallback on_destruction_{};
+    Size bytes_ = 0;
+    dlist_node link_{};
+    MemoryContextCallback on_destruction_{};
     uint64 epoch_ = 0;
     Oid file_number_ = InvalidOid;
     BlockNumber highest_block_ = 0;

@@ -41,7 +41,7 @@ std::optional<int64> advance(Entry* entry, int64 steps) {
     int64 covered = page.values_covered() - steps;
     const bool beyond_log = covered < 0;
     if (!entry->logged) covered = pg::kSequenceLogAhead;
- if (covered < 0) covered = pg::kSequenceLogAhead - (-covered - 1) % (pg::kSequenceLogAhead + 1);
+    if (covered < 0) covered = pg::kSequenceLogAhead - (-covered - 1) % (pg::kSequenceLogAhead + 1);
 
     // The record that covers a reserved range must be this transaction's, whose commit flushes it.
     if (entry->logged && (beyond_log || steps > 1)) {

@@ -71,7 +71,8 @@ class Description {
             return "only btrees are written faster; drop it if no query needs it";
         }
         if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) return nullptr;
-        if (!index->rd_index->indisready) return "its build has not finished; REINDEX it if that failed";
+        if (!index->rd_index->indisready)
+            return "its build has not finished; REINDEX it if that failed";
         const btree::Index* wrapped = btree::wrap(index);
         if (wrapped == nullptr || !wrapped->order.is_compiled()) {
             return "it compares keys in SQL, or another extension handles it; use a built-in "
@@ -137,7 +138,8 @@ bool may_describe(Oid table) {
             pg_attribute_aclcheck_all(table, GetUserId(), ACL_INSERT, ACLMASK_ANY) == ACLCHECK_OK);
 }
 
-// Loading a partition key evaluates its constant parts, which must not run with the reader's rights.
+// Loading a partition key evaluates its constant parts, which must not run with the reader's
+// rights.
 std::array<Datum, 5> describe_as_owner(Relation table) {
     Oid reader = InvalidOid;
     int security = 0;

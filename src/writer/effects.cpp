@@ -26,8 +26,8 @@ Effects work_out_built_in(Oid function, char volatility) {
                    ? kVaries
                    : kUnknown;
     }
-    // These are labelled STABLE, but read whole tables, run any domain's constraints, or ask whether
-    // anything was written yet.
+    // These are labelled STABLE, but read whole tables, run any domain's constraints, or ask
+    // whether anything was written yet.
     constexpr std::array kObservers = {"_to_xml", "pg_input_", "domain_in", "_if_assigned"};
     const bool observes = std::any_of(kObservers.begin(), kObservers.end(),
                                       [name](const char* part) { return strstr(name, part); });
@@ -133,8 +133,8 @@ bool add_node(Node* node, void* context) {
     switch (nodeTag(node)) {
         case T_Var: {
             const AttrNumber column = reinterpret_cast<Var*>(node)->varattno;
-            effects->header_fields |= column <= MinTransactionIdAttributeNumber &&
-                                      column >= MaxCommandIdAttributeNumber;
+            effects->header_fields |=
+                column <= MinTransactionIdAttributeNumber && column >= MaxCommandIdAttributeNumber;
             return false;
         }
         case T_Const:

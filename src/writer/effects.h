@@ -20,7 +20,7 @@ struct Effects {
         sequences |= other.sequences;
         varies |= other.varies;
         subquery |= other.subquery;
- header_fields |= other.header_fields;
+        header_fields |= other.header_fields;
     }
 };
 

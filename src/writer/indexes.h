@@ -69,7 +69,7 @@ class Indexes {
     pg::Vector<Feed> feeds_;
     int waiting_ = 0;  // indexes that can make an insert wait for another transaction
     bool may_wait_ = false;
- Size growth_ = 0;
+    Size growth_ = 0;
 };
 
 }  // namespace seqcache::writer

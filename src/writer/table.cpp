@@ -21,7 +21,8 @@ Effects effects_of_index(Oid index) {
     bool is_null = false;
     const auto* classes = reinterpret_cast<const oidvector*>(
         DatumGetPointer(SysCacheGetAttr(INDEXRELID, tuple, Anum_pg_index_indclass, &is_null)));
-    for (int i = 0; i < classes->dim1; i++) effects.add(effects_of_operator_class(classes->values[i]));
+    for (int i = 0; i < classes->dim1; i++)
+        effects.add(effects_of_operator_class(classes->values[i]));
     ReleaseSysCache(tuple);
     return effects;
 }

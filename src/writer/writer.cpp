@@ -7,15 +7,18 @@ namespace seqcache::writer {
 Writer::Writer(ModifyTableState* node, const Ids* ids, TableFacts facts)
     : statement_{node, node->ps.state, node->ps.plan == nullptr, false, {}, nullptr},
       ids_(*ids),
-      format_(node->resultRelInfo->ri_RelationDesc, node->ps.state), router_(&statement_, &format_, ids) {
+      format_(node->resultRelInfo->ri_RelationDesc, node->ps.state),
+      router_(&statement_, &format_, ids) {
     const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
     statement_.skips_conflicts = plan != nullptr && plan->onConflictAction == ONCONFLICT_NOTHING;
     keeps_partition_order_ = router_.is_partitioned() && !statement_.is_copy;
-    const bool may_have_keys = node->resultRelInfo->ri_TrigDesc != nullptr || router_.is_partitioned();
+    const bool may_have_keys =
+        node->resultRelInfo->ri_TrigDesc != nullptr || router_.is_partitioned();
     // Under a cascading foreign key, triggers wait for the end of the statement that set it off.
-    const bool fires_own_triggers = (statement_.estate->es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS) == 0;
-    if (may_have_keys && fires_own_triggers && facts.only_checks_keys && node->mt_transition_capture == nullptr &&
-        is_on(settings.foreign_keys)) {
+    const bool fires_own_triggers =
+        (statement_.estate->es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS) == 0;
+    if (may_have_keys && fires_own_triggers && facts.only_checks_keys &&
+        node->mt_transition_capture == nullptr && is_on(settings.foreign_keys)) {
         statement_.backlog = pg::make<fkey::Backlog>();
     }
 }

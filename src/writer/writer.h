@@ -35,11 +35,11 @@ class Writer {
     const Ids& ids_;
     RowFormat format_;
     Router router_;
- bool keeps_partition_order_ = false;
- bool may_wait_ = false;  // whether a row of any target so far can wait for a transaction
+    bool keeps_partition_order_ = false;
+    bool may_wait_ = false;  // whether a row of any target so far can wait for a transaction
     pg::Vector<Target*> queued_;
     int unwritten_ = 0;  // the position of the first such row
- int skipped_ = 0;
+    int skipped_ = 0;
     Size pending_bytes_ = 0;
     Size bytes_written_ = 0;
     XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
