@@ -117,8 +117,9 @@ TRIGGERS = [
 class RandomTable:
     """The table `t`, its parents, and the statements in `ddl` that create them."""
 
-    def __init__(self, rng: Random) -> None:
+    def __init__(self, rng: Random, server_major: int) -> None:
         self.rng = rng
+        self.server_major = server_major
         self.ddl: list[str] = []
         self.parents: list[Parent] = []
         self.columns = [Column("n", "int", "{n}"), Column("grp", "int", "{n} / 40 % 6"),
@@ -190,10 +191,12 @@ class RandomTable:
 
     def _add_extras(self) -> None:
         rng = self.rng
-        indexes = ["(grp)", "(n)", "USING hash (n)", "USING brin (n)"]
+        indexes = ["(grp)", "(n)", "(touched)", "USING hash (n)", "USING brin (n)"]
         for column, own_indexes in rng.sample(EXTRAS, rng.randint(0, 6)):
             self.columns.append(column)
             indexes += own_indexes
+        if rng.random() < 0.2 and self.server_major >= 18:
+            self.columns.append(Column("unstored", "int", None, "GENERATED ALWAYS AS (-n) VIRTUAL"))
         for index in rng.sample(indexes, rng.randint(0, 4)):
             self._afterwards.append(f"CREATE INDEX ON t {index}")
 

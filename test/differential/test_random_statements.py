@@ -50,7 +50,7 @@ def trial(stock_server, server, tmp_path_factory):
 
     def run(seed, fault=None):
         rng = Random(seed)
-        table = RandomTable(rng)
+        table = RandomTable(rng, server.installation.major)
         with (closing(stock_server.connect("trials")) as stock,
               closing(server.connect("trials")) as cached):
             twins = Twins(stock, cached)

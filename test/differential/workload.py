@@ -138,6 +138,9 @@ class Workload:
         copy_data = None
         if not self.table.row_security and rng.random() < 0.25:
             sql, copy_data = self.copy_statement(load)
+        elif rng.random() < 0.04:
+            sql = (f"MERGE INTO t USING ({load.query()}) s ON false WHEN NOT MATCHED THEN"
+                   f" INSERT ({load.names}) OVERRIDING SYSTEM VALUE VALUES ({load.names})")
         else:
             sql = self.insert_statement(load)
         if self.table.refers_to_itself and load.number != "g":
@@ -212,7 +215,8 @@ class Workload:
         if load.hi - load.lo < 500:
             shapes += [self.values_source] * 2 + [self.sorted_values_source]
         source, arguments = rng.choice(shapes)(load)
-        returning = rng.choice(["", "", "", "RETURNING id", "RETURNING id",
+        both = "old.id, new.id" if self.table.server_major >= 18 else "id"
+        returning = rng.choice(["", "", "", "RETURNING id", f"RETURNING {both}",
                                 "RETURNING tableoid::regclass::text, md5(t::text)"])
         sql = (f"INSERT INTO t ({load.names}) OVERRIDING SYSTEM VALUE {source}"
                f" {conflict} {returning}")

@@ -28,7 +28,14 @@ session changer
 step begin { BEGIN; }
 step move { UPDATE parent SET id = 2 WHERE id = 11; }
 step delete { DELETE FROM parent WHERE id = 11; }
-step detach { ALTER TABLE parent DETACH PARTITION parent_high; }
+# The error names a generated constraint, whose name differs between versions.
+step detach {
+    DO $$ BEGIN
+        ALTER TABLE parent DETACH PARTITION parent_high;
+    EXCEPTION WHEN foreign_key_violation THEN
+        RAISE NOTICE 'refused';
+    END $$;
+}
 step commit { COMMIT; }
 
 permutation read_committed begin move load commit finish audit
