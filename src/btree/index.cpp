@@ -14,13 +14,6 @@ bool Index::is_writable() const {
     return ordered_by_address;
 }
 
-bool Index::deduplicates() const {
-    bool ordered_by_address = false;
-    bool equal_images = false;
-    _bt_metaversion(rel, &ordered_by_address, &equal_images);
-    return equal_images && BTGetDeduplicateItems(rel);
-}
-
 IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls,
                                  ItemPointer row) const {
     IndexTuple formed = index_form_tuple(RelationGetDescr(rel), values, nulls);

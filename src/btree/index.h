@@ -24,9 +24,6 @@ struct Index {
     // Whether seqcache may add entries now. Before format 4, equal keys had no order.
     bool is_writable() const;
 
-    // Whether stock would merge entries with the same bytes into a posting list.
-    bool deduplicates() const;
-
     // The entry that btinsert would make for a row.
     IndexTuple form_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row) const {
         if (!layout.fits(nulls)) return form_any_entry(arena, values, nulls, row);

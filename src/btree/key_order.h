@@ -78,9 +78,4 @@ class KeyOrder {
     Column* columns_;
 };
 
-// Whether two new entries have the same bytes apart from their heap addresses.
-inline bool same_image(IndexTuple a, IndexTuple b) {
-    return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
-}
-
 }  // namespace seqcache::btree

@@ -7,27 +7,11 @@
 #include "pg/buffers.h"
 
 namespace seqcache::btree {
-namespace {
-
-// Short posting lists leave stock's deduplication free to pack a page as it usually does.
-constexpr int kLongestPosting = 32;
-
-Size posting_size(IndexTuple entry, int count) {
-    return MAXALIGN(IndexTupleSize(entry) + count * sizeof(ItemPointerData));
-}
-
-IndexTuple form_posting(const IndexTuple* entries, int count) {
-    std::array<ItemPointerData, kLongestPosting> rows;
-    for (int i = 0; i < count; i++) rows[i] = entries[i]->t_tid;
-    return _bt_form_posting(entries[0], rows.data(), count);
-}
-
-}  // namespace
 
 Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
     : index_(index), unique_(index.is_unique()) {
     Relation rel = index.rel;
-    merges_ = !unique_ && index.deduplicates();
+
     // The server forgets the target block whenever the file is replaced or cut short.
     const BlockNumber rightmost = RelationGetTargetBlock(rel);
     if (index.growing_right && BlockNumberIsValid(rightmost) && try_block(rightmost, entry)) return;
@@ -118,73 +102,50 @@ int Leaf::share_of(const IndexTuple* entries, int count) const {
     return gallop(unique_ ? 0 : 1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
 }
 
-int Leaf::room_for(IndexTuple entry) const {
-    return static_cast<int>(PageGetExactFreeSpace(page_) /
-                            (IndexTupleSize(entry) + sizeof(ItemIdData)));
+int Leaf::fitting(const IndexTuple* entries, int count) const {
+    const Size largest = pg::max_entry_size();
+    Size room = PageGetExactFreeSpace(page_);
+    for (int i = 0; i < count; i++) {
+        const Size size = IndexTupleSize(entries[i]);
+        if (size > largest || size + sizeof(ItemIdData) > room) return i;
+        room -= size + sizeof(ItemIdData);
+    }
+    return count;
 }
 
-// How many leading entries, all going before one offset, make one posting list that fits the room.
-int Leaf::group_size(const IndexTuple* entries, int count, int offset, Size room) const {
-    room = std::min(room, pg::max_entry_size() / 2);
-    int size = 1;
-    while (size < std::min(count, kLongestPosting) && same_image(entries[0], entries[size]) &&
-           posting_size(entries[0], size + 1) <= room) {
-        size++;
-    }
-    // An equal key with a later address might have to go between them.
-    if (size > 1 && offset < end_ &&
-        index_.order.compare(item_at(page_, offset), entries[0]) == 0) {
-        return 1;
-    }
-    return size;
-}
-
+// Equal keys stay separate items. Stock merges them into posting lists once the leaf is full, and
+// doing so sooner would change the order in which a backward scan returns them.
 int Leaf::add(const IndexTuple* entries, int count) {
     Assert(P_ISLEAF(opaque_) && !P_IGNORE(opaque_) && !P_INCOMPLETE_SPLIT(opaque_));
-    if (count == 0) return 0;
     Plan plan;
-    plan.count = 0;
-    plan.bytes = 0;
-    const Size free_space = PageGetExactFreeSpace(page_);
-    const Size largest = pg::max_entry_size();
+    plan.entries = entries;
+    plan.count = fitting(entries, count);
+    if (plan.count == 0) return 0;
+
     int offset = P_FIRSTDATAKEY(opaque_);
     if (P_RIGHTMOST(opaque_) && offset < end_ && is_before(end_ - 1, entries[0])) offset = end_;
-
-    int added = 0;
     int inside = 0;
-    bool has_postings = false;
-    while (added < count) {
-        IndexTuple tuple = entries[added];
-        const Size taken = plan.bytes + (plan.count + 1) * sizeof(ItemIdData);
-        if (taken + IndexTupleSize(tuple) > free_space || IndexTupleSize(tuple) > largest) break;
-        if (offset < end_) {
-            const int step = std::max(1, (end_ - offset) / (count - added + 1));
-            offset = gallop(offset, end_, step, [&](int i) { return is_before(i, tuple); });
-            if (offset < end_ && collides(offset, tuple)) break;
+    for (; inside < plan.count && offset < end_; inside++) {
+        IndexTuple entry = entries[inside];
+        const int step = std::max(1, (end_ - offset) / (count - inside + 1));
+        offset = gallop(offset, end_, step, [&](int i) { return is_before(i, entry); });
+        if (offset == end_) break;
+        if (collides(offset, entry)) {
+            plan.count = inside;
+            break;
         }
-        int group = 1;
-        if (merges_) {
-            group = group_size(entries + added, count - added, offset, free_space - taken);
-            if (group > 1) tuple = form_posting(entries + added, group);
-            has_postings = has_postings || group > 1;
-        }
-        plan.placements[plan.count++] = {tuple, offset};
-        plan.bytes += IndexTupleSize(tuple);
-        added += group;
-        if (offset < end_) inside = added;
+        plan.offsets[inside] = static_cast<OffsetNumber>(offset);
     }
-    if (added == 0) return 0;
+    if (plan.count == 0) return 0;
+    std::fill(plan.offsets.begin() + inside, plan.offsets.begin() + plan.count, end_);
 
     CheckForSerializableConflictIn(index_.rel, nullptr, BufferGetBlockNumber(buffer_));
     write(plan);
 
-    for (int i = 0; has_postings && i < plan.count; i++) {
-        if (BTreeTupleIsPosting(plan.placements[i].tuple)) pfree(plan.placements[i].tuple);
-    }
-    const int appended = P_RIGHTMOST(opaque_) ? added - inside : 0;
+    const int appended = P_RIGHTMOST(opaque_) ? plan.count - inside : 0;
     seqcache::count(Counter::IndexAppends, appended);
-    seqcache::count(Counter::IndexRunEntries, added - appended);
-    return added;
+    seqcache::count(Counter::IndexRunEntries, plan.count - appended);
+    return plan.count;
 }
 
 int add_run(Index& index, Relation table, const IndexTuple* entries, int count) {

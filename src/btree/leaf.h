@@ -14,8 +14,8 @@ class Leaf {
     // How many of the leading entries belong on this leaf.
     int share_of(const IndexTuple* entries, int count) const;
 
-    // How many entries of this one's size would fit.
-    int room_for(IndexTuple entry) const;
+    // How many of the leading entries there is room for.
+    int fitting(const IndexTuple* entries, int count) const;
 
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
     // code: it does not fit, may be a duplicate, or falls inside a posting list.
@@ -24,16 +24,11 @@ class Leaf {
     void release() const { _bt_relbuf(index_.rel, buffer_); }
 
   private:
-    // A tuple, and the offset of the present item that it goes before.
-    struct Placement {
-        IndexTuple tuple;
-        int offset;
-    };
-
+    // Entries, each with the offset of the present item that it goes before.
     struct Plan {
-        std::array<Placement, MaxIndexTuplesPerPage> placements;
+        const IndexTuple* entries;
         int count;
-        Size bytes;
+        std::array<OffsetNumber, MaxIndexTuplesPerPage> offsets;
     };
 
     void use(Buffer buffer);
@@ -42,14 +37,14 @@ class Leaf {
     bool is_before(int offset, IndexTuple entry) const;
     bool is_within_high_key(IndexTuple entry) const;
     bool collides(int offset, IndexTuple entry) const;
-    int group_size(const IndexTuple* entries, int count, int offset, Size room) const;
+
     void write(const Plan& plan);
-    void merge(const Plan& plan);
+    void merge(const Plan& plan, Size bytes);
     void add_and_log_each(const Plan& plan);
 
     Index& index_;
     bool unique_;
-    bool merges_ = false;
+
     Buffer buffer_ = InvalidBuffer;
     Page page_ = nullptr;
     BTPageOpaque opaque_ = nullptr;

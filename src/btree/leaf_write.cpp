@@ -10,35 +10,38 @@ constexpr Size kRecordOverhead = 48;
 }  // namespace
 
 void Leaf::write(const Plan& plan) {
+    Size bytes = 0;
+    for (int i = 0; i < plan.count; i++) bytes += IndexTupleSize(plan.entries[i]);
     const bool logged = RelationNeedsWAL(index_.rel);
     const Size image_size =
-        BLCKSZ - PageGetExactFreeSpace(page_) + plan.bytes + plan.count * sizeof(ItemIdData);
+        BLCKSZ - PageGetExactFreeSpace(page_) + bytes + plan.count * sizeof(ItemIdData);
     // The first record after a checkpoint carries an image anyway.
     const bool as_records =
-        logged && (plan.count == 1 || (plan.bytes + plan.count * kRecordOverhead <= image_size &&
+        logged && (plan.count == 1 || (bytes + plan.count * kRecordOverhead <= image_size &&
                                        !XLogCheckBufferNeedsBackup(buffer_)));
     START_CRIT_SECTION();
     MarkBufferDirty(buffer_);
     if (as_records) {
         add_and_log_each(plan);
     } else {
-        merge(plan);
+        merge(plan, bytes);
         if (logged) log_newpage_buffer(buffer_, true);
     }
     END_CRIT_SECTION();
 }
 
 // Leaves the page as PageAddItem would, moving each line pointer only once.
-void Leaf::merge(const Plan& plan) {
+void Leaf::merge(const Plan& plan, Size bytes) {
     auto* header = reinterpret_cast<PageHeader>(page_);
     header->pd_lower += plan.count * sizeof(ItemIdData);
-    header->pd_upper -= plan.bytes;
+    header->pd_upper -= bytes;
     Assert(header->pd_lower <= header->pd_upper);
 
     Size position = header->pd_upper;
     int unmoved = end_;
     for (int i = plan.count - 1; i >= 0; i--) {
-        const auto [tuple, offset] = plan.placements[i];
+        IndexTuple tuple = plan.entries[i];
+        const int offset = plan.offsets[i];
         ItemId pointer = PageGetItemId(page_, offset);
         if (offset < unmoved)
             memmove(pointer + i + 1, pointer, (unmoved - offset) * sizeof(*pointer));
@@ -59,9 +62,9 @@ void Leaf::merge(const Plan& plan) {
 // Any record may carry an image of the page, so each must be logged before the next tuple is added.
 void Leaf::add_and_log_each(const Plan& plan) {
     for (int i = 0; i < plan.count; i++) {
-        char* tuple = reinterpret_cast<char*>(plan.placements[i].tuple);
-        const Size size = IndexTupleSize(plan.placements[i].tuple);
-        xl_btree_insert record{static_cast<OffsetNumber>(plan.placements[i].offset + i)};
+        char* tuple = reinterpret_cast<char*>(plan.entries[i]);
+        const Size size = IndexTupleSize(plan.entries[i]);
+        xl_btree_insert record{static_cast<OffsetNumber>(plan.offsets[i] + i)};
         if (PageAddItem(page_, tuple, size, record.offnum, false, false) == InvalidOffsetNumber) {
             elog(PANIC, "could not add an entry to index \"%s\"",
                  RelationGetRelationName(index_.rel));

@@ -50,7 +50,7 @@ void Pending::write(IndexTuple* entries, int count, bool keep_shape) {
         CHECK_FOR_INTERRUPTS();
         Leaf leaf(index_, table_, entries[0]);
         const int share = leaf.share_of(entries, count);
-        const int to_fill = leaf.room_for(entries[0]) + kSlack;
+        const int to_fill = leaf.fitting(entries, share) + kSlack;
         int done = 0;
         if (keep_shape && share > to_fill + kSlack &&
             !std::is_sorted(entries, entries + to_fill, arrived_earlier)) {

@@ -10,6 +10,11 @@ namespace {
 
 using Kind = KeyOrder::Kind;
 
+// Whether two new entries have the same bytes apart from their heap addresses.
+bool same_image(IndexTuple a, IndexTuple b) {
+    return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
+}
+
 int compare_entries(IndexTuple a, IndexTuple b, const KeyOrder* order) {
     if (order->lead_is_integer() || !same_image(a, b)) {
         if (const int result = order->compare(a, b); result != 0) return result;
