@@ -95,7 +95,8 @@ def pytest(folder: Path, postgres: Postgres) -> Tally:
         else:
             tally += Tally(skipped=1) if "skipped" in outcomes else Tally(passed=1)
     # pytest's own last line could be mistaken for the total.
-    print(result.stdout.rstrip().rpartition("\n")[0] if tally != Tally() else result.stdout)
+    print(re.sub(r"(?m)^(-+ generated xml file: .*|\d+ \w+.* in [\d.]+s.*)\n", "", result.stdout),
+          end="")
     return tally.checked(result.returncode)
 
 
