@@ -3,8 +3,9 @@
 \i :srcdir/sql/include/setup.psql
 
 -- Loads the same keys in three statements, with seqcache and without, and compares the indexes.
-CREATE FUNCTION load(type text, key text, index text DEFAULT '(k)') RETURNS SETOF text
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION load(type text, key text, index text DEFAULT '(k)',
+                     counter text DEFAULT 'index_run_entries')
+RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     side text;
 BEGIN
@@ -17,7 +18,7 @@ BEGIN
                            side, key) USING part * 12000;
         END LOOP;
     END LOOP;
-    RETURN NEXT used('index_run_entries index_appends', 10000);
+    RETURN NEXT used(counter, 10000);
     RETURN NEXT amcheck('t_on') || CASE
         WHEN pg_relation_size('index_on') <= pg_relation_size('index_off') * 1.1 THEN ', small'
         ELSE format(', %s bytes against %s', pg_relation_size('index_on'),
@@ -29,9 +30,9 @@ SELECT load('int', 'scatter(i)');
 SELECT load('bigint', 'scatter(i)::bigint * 1000 - 1e12');
 SELECT load('smallint', 'i % 12');
 SELECT load('int', 'scatter(i) % 500');
-SELECT load('int', 'i / 20');
+SELECT load('int', 'i / 20', counter => 'index_appends');
 SELECT load('int', '-i');
-SELECT load('timestamptz', 'now()');
+SELECT load('timestamptz', 'now()', counter => 'index_appends');
 SELECT load('text', 'md5(i::text)');
 SELECT load('text', $$'tag ' || i % 40$$, '(k text_pattern_ops)');
 SELECT load('uuid', 'md5(i::text)::uuid');

@@ -30,16 +30,16 @@ SELECT path();
 DROP TRIGGER pass ON t;
 
 -- Replacing a function changes the verdict on the tables that call it.
-CREATE FUNCTION one() RETURNS int LANGUAGE sql AS 'SELECT 1';
-ALTER TABLE t ALTER parent SET DEFAULT one(), ADD CHECK (one() = 1);
+CREATE FUNCTION size(int) RETURNS int IMMUTABLE STRICT LANGUAGE internal AS 'int4abs';
+ALTER TABLE t ALTER parent SET DEFAULT size(-1), ADD CHECK (size(id) > 0);
 SELECT show('t');
 INSERT INTO t SELECT FROM upto(10);
 SELECT path();
-CREATE OR REPLACE FUNCTION one() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+CREATE OR REPLACE FUNCTION size(int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN abs($1); END';
 SELECT show('t');
 INSERT INTO t (parent) SELECT 1 FROM upto(10);
 SELECT path();
-ALTER TABLE t DROP CONSTRAINT t_check;
+ALTER TABLE t DROP CONSTRAINT t_id_check;
 SELECT show('t');
 ALTER TABLE t ALTER parent DROP DEFAULT;
 

@@ -36,7 +36,12 @@ step detach {
         RAISE NOTICE 'refused';
     END $$;
 }
+step detach_slowly { ALTER TABLE parent DETACH PARTITION parent_high CONCURRENTLY; }
 step commit { COMMIT; }
+
+session reader
+step hold { BEGIN; SELECT count(*) FROM parent; }
+step release { COMMIT; }
 
 permutation read_committed begin move load commit finish audit
 permutation read_committed begin delete load commit finish audit
@@ -45,3 +50,6 @@ permutation repeatable_read delete load finish audit
 permutation read_committed load detach finish audit
 permutation load_low detach load audit
 permutation load_low repeatable_read detach load finish audit
+
+# A partition whose detach is pending holds no parents any more.
+permutation load_low hold detach_slowly load release audit
