@@ -70,7 +70,7 @@ def test_repair_leaves_a_sequence_that_has_overtaken_it(server, database, cursor
             cursor.execute("SELECT setval('t_id_seq', 900)")
         finally:
             cursor.execute("COMMIT")
-        assert repair.result() == [("t_id_seq", 901, 901, False, "it has passed the rows meanwhile")]
+    assert repair.result() == [("t_id_seq", 901, 901, False, "it has passed the rows meanwhile")]
     assert server.query("SELECT nextval('t_id_seq')", dbname=database) == [(901,)]
 
 

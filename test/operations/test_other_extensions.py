@@ -1,0 +1,85 @@
+"""Monitoring and auditing extensions see the same statements in either load order."""
+
+import io
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tools.system import need
+
+STATEMENTS = [
+    "INSERT INTO child (parent) SELECT n % 5 + 1 FROM generate_series(1, 500) n",
+    "INSERT INTO child (parent) VALUES (1), (2), (3), (4), (5) RETURNING id",
+    "INSERT INTO child (parent) SELECT id FROM parent ON CONFLICT DO NOTHING",
+    "INSERT INTO child (parent) VALUES (1)",
+]
+COPY = "COPY child (parent) FROM STDIN"
+
+
+def seen_by_pg_stat_statements(server):
+    server.query("CREATE EXTENSION pg_stat_statements")
+    seen = server.query("""SELECT calls, rows, wal_records > 0 FROM pg_stat_statements
+                           WHERE query ~ '^(INSERT INTO|COPY) child' ORDER BY rows""")
+    assert seen == [(1, rows, True) for rows in (1, 5, 5, 300, 500)]
+
+
+def seen_by_auto_explain(server):
+    plans = re.findall(r"Query Text: (.*)\n\s*Insert on child .*rows=(\d+)[.0]* loops=1\)\n"
+                       r"(?:.*Conflict.*\n|.*Tuples.*\n)*.*rows=(\d+)[.0]* loops=1\)",
+                       server.log())
+    assert plans == list(zip(STATEMENTS, ["0", "5", "0", "0"], ["500", "5", "5", "1"]))
+
+
+def seen_by_pgaudit(server):
+    audited = re.findall(r'AUDIT: SESSION,\d+,1,WRITE,\w+,TABLE,public.child,"?(.*?)"?,<not log',
+                         server.log())
+    assert audited == [*STATEMENTS, COPY]
+
+
+EXTENSIONS = {
+    "pg_stat_statements": ({}, seen_by_pg_stat_statements),
+    "auto_explain": ({"auto_explain.log_min_duration": 0, "auto_explain.log_analyze": "on"},
+                     seen_by_auto_explain),
+    "pgaudit": ({"pgaudit.log": "write", "pgaudit.log_relation": "on"}, seen_by_pgaudit),
+}
+
+
+@pytest.fixture(scope="module")
+def pgaudit(installation):
+    """Adds Debian's pgaudit to the private installation, unless that came with one."""
+    library = installation.pkglibdir / "pgaudit.so"
+    debian = Path(f"/usr/lib/postgresql/{installation.major}/lib")
+    if not library.exists():
+        if Path(installation.postgres.config["PKGLIBDIR"]) != debian:
+            pytest.skip("pgaudit is not installed for this server")
+        need(f"postgresql-{installation.major}-pgaudit")
+        shutil.copy(debian / library.name, library)
+
+
+@pytest.mark.parametrize("seqcache_first", [True, False], ids=["seqcache_first", "seqcache_last"])
+@pytest.mark.parametrize("other", EXTENSIONS)
+def test_sees_every_statement(request, start_server, counters, other, seqcache_first):
+    if other == "pgaudit":
+        request.getfixturevalue("pgaudit")
+    settings, check_seen = EXTENSIONS[other]
+    order = f"seqcache, {other}" if seqcache_first else f"{other}, seqcache"
+    server = start_server(shared_preload_libraries=order, **settings)
+    server.query("""CREATE EXTENSION seqcache;
+                    CREATE TABLE parent (id int PRIMARY KEY);
+                    INSERT INTO parent SELECT generate_series(1, 5);
+                    CREATE TABLE child (id bigserial PRIMARY KEY, parent int REFERENCES parent)""")
+    server.query("SELECT seqcache.reset_stats()")
+    with closing(server.connect()) as connection, connection.cursor() as cursor:
+        for statement in STATEMENTS:
+            cursor.execute(statement)
+        cursor.copy_expert(COPY, io.StringIO("1\n" * 300))
+
+    check_seen(server)
+    counted = counters(server)
+    assert counted["insert_rows"] == 510
+    copy_batched = seqcache_first or other == "auto_explain"  # It has no utility hook.
+    assert (counted["copy_rows"], counted["declined_earlier_hook"]) == (
+        (300, 0) if copy_batched else (0, 1))
