@@ -6,7 +6,7 @@ EXTRA_CLEAN = $(OBJS:.o=.d)
 
 PG_CPPFLAGS = -I$(srcdir)/src -isystem $(includedir_server)
 PG_CXXFLAGS = -std=c++17 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden \
-	-fno-plt -Wextra -MMD -MP
+	-O3 -fno-plt -Wextra -MMD -MP
 override with_llvm = no
 
 names = $(sort $(basename $(notdir $(wildcard $(srcdir)/$(1)))))

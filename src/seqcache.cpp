@@ -5,6 +5,7 @@
 #include "fkey/deferred.h"
 #include "fkey/probe.h"
 #include "pg/catalog.h"
+#include "sequence/pins.h"
 #include "writer/copy.h"
 #include "writer/insert.h"
 
@@ -57,7 +58,8 @@ void _PG_init() {
     define_settings();
     counters::install();
     pg::watch_catalogs();
-    fkey::install_deferred_checks();
+    sequence::install_pins();
+ fkey::install_deferred_checks();
     fkey::prepare_index = [](Relation index) { btree::wrap(index); };
 
     next_run = ExecutorRun_hook != nullptr ? ExecutorRun_hook : standard_ExecutorRun;

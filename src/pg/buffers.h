@@ -1,4 +1,4 @@
-// Pins a page again without a search of the shared buffer table.
+// Shortcuts through the buffer manager.
 #pragma once
 
 #include "pg/compat.h"
@@ -14,6 +14,16 @@ inline bool pin_if_holds(Buffer buffer, const FileId& file, BlockNumber block) {
     return header->tag.blockNum == block && file_number(header->tag) == file_number(file) &&
            BUF_STATE_GET_USAGECOUNT(pg_atomic_read_u32(&header->state)) == BM_MAX_USAGE_COUNT &&
            ReadRecentBuffer(file, MAIN_FORKNUM, block, buffer);
+}
+
+// MarkBufferDirty without its atomic write where that would change nothing. The caller holds the
+// exclusive lock, so the buffer cannot be written out meanwhile.
+inline void mark_dirty(Buffer buffer) {
+    constexpr uint32 kDirty = BM_DIRTY | BM_JUST_DIRTIED;
+    if (BufferIsLocal(buffer) ||
+        (pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state) & kDirty) != kDirty) {
+        MarkBufferDirty(buffer);
+    }
 }
 
 constexpr Size kRecentBytes = Size{1024} * 1024;

@@ -28,6 +28,8 @@ SEQCACHE_EXPORT_BEGIN
 #include "access/detoast.h"
 #include "access/genam.h"
 #include "access/heapam.h"
+#include "access/heaptoast.h"
+#include "access/hio.h"
 #include "access/htup_details.h"
 #include "access/nbtree.h"
 #include "access/nbtxlog.h"

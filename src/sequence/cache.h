@@ -14,7 +14,9 @@ struct Entry {
     uint16 rights;  // those of `user`
     Oid user;
     Buffer buffer;
-    uint64 epoch;
+    bool is_pinned;  // see pins.cpp
+ uint64 pin_round;
+ uint64 epoch;
     pg::SequenceState* state;
     int64 increment;
     int64 limit;  // in the direction of the increment

@@ -2,21 +2,12 @@
 
 #include "counters/counters.h"
 #include "counters/settings.h"
-#include "pg/buffers.h"
 #include "sequence/cache.h"
 #include "sequence/page.h"
+#include "sequence/pins.h"
 
 namespace seqcache::sequence {
 namespace {
-
-Buffer pin_page(Entry* entry) {
-    if (!pg::pin_if_holds(entry->buffer, entry->file, 0)) {
-        Relation rel = relation_open(entry->sequence, NoLock);
-        entry->buffer = ReadBuffer(rel, 0);
-        relation_close(rel, NoLock);
-    }
-    return entry->buffer;
-}
 
 bool has_room(const Entry* entry, int64 from, int64 steps) {
     int64 to = 0;
@@ -28,11 +19,11 @@ bool has_room(const Entry* entry, int64 from, int64 steps) {
 
 // Advances the page and returns its new last value. Leaves to stock a sequence that was not called
 // yet, and one that is near its limit.
-std::optional<int64> advance(Entry* entry, int64 steps) {
-    LockedPage page(pin_page(entry));
+std::optional<int64> advance(const Entry* entry, Buffer buffer, int64 steps) {
+ LockedPage page(buffer);
     const int64 from = page.state().last_value;
     if (!page.state().is_called || !has_room(entry, from, steps + pg::kSequenceLogAhead)) {
-        page.release();
+        page.unlock();
         return std::nullopt;
     }
     const int64 last = from + steps * entry->increment;
@@ -49,20 +40,8 @@ std::optional<int64> advance(Entry* entry, int64 steps) {
     } else {
         page.store(last, covered);
     }
-    page.release();
+    page.unlock();
     return last;
-}
-
-// lastval follows a pointer that only a stock call can move. So the value is left in the server's
-// state as a cached one, and a stock call takes it from there without touching the page.
-void hand_over(Entry* entry, int64 value) {
-    pg::SequenceState* state = entry->state;
-    state->increment = entry->increment;
-    state->value = value - entry->increment;
-    state->cached_up_to = value;
-    state->has_value = true;
-    [[maybe_unused]] const int64 taken = nextval_internal(entry->sequence, false);
-    Assert(taken == value);
 }
 
 bool may_draw(Entry* entry, bool check_rights) {
@@ -77,8 +56,10 @@ Range draw(Oid sequence, int64 wanted, bool check_rights) {
     const bool cached = is_on(settings.sequence_cache);
     Entry* entry = cached ? lock_entry(sequence) : nullptr;
     if (entry != nullptr && may_draw(entry, check_rights)) {
-        if (const std::optional<int64> last = advance(entry, wanted)) {
-            hand_over(entry, *last);
+        const std::optional<int64> last = advance(entry, pin_page(entry), wanted);
+ unpin_page(entry);
+ if (last) {
+            pg::set_latest_value(entry->state, *last, entry->increment);
             count(Counter::SequenceValues, wanted);
             return {*last - (wanted - 1) * entry->increment, entry->increment, wanted};
         }

@@ -1,5 +1,6 @@
 #include "sequence/page.h"
 
+#include "pg/buffers.h"
 #include "pg/sequence_state.h"
 
 namespace seqcache::sequence {
@@ -20,7 +21,7 @@ int64 LockedPage::values_covered() const {
 }
 
 void LockedPage::store(int64 last_value, int64 covered) {
-    MarkBufferDirty(buffer_);
+    pg::mark_dirty(buffer_);
     state_->last_value = last_value;
     state_->log_cnt = covered;
     state_->is_called = true;

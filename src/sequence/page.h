@@ -8,7 +8,7 @@ namespace seqcache::sequence {
 // The caller holds RowExclusiveLock on the sequence.
 class LockedPage {
   public:
-    // Takes over a pinned buffer of block 0.
+    // Locks a pinned buffer of block 0.
     explicit LockedPage(Buffer buffer);
 
     const FormData_pg_sequence_data& state() const { return *state_; }
@@ -23,7 +23,7 @@ class LockedPage {
     // The same, with a WAL record after whose replay logged_value is the latest value.
     void store_and_log(const pg::FileId& file, int64 last_value, int64 covered, int64 logged_value);
 
-    void release() const { UnlockReleaseBuffer(buffer_); }
+    void unlock() const { LockBuffer(buffer_, BUFFER_LOCK_UNLOCK); }
 
   private:
     Buffer buffer_;

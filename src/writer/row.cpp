@@ -49,7 +49,7 @@ void RowFormat::form(Row& row, pg::Arena& arena) const {
     }
     header->t_infomask2 = count;
     header->t_hoff = offset;
-    row.tuple = {static_cast<uint32>(offset + size), {}, table_, header};
+    *row.tuple() = {static_cast<uint32>(offset + size), {}, table_, header};
 
     TupleTableSlot* slot = row.slot();
     slot->type = T_TupleTableSlot;
@@ -60,7 +60,7 @@ void RowFormat::form(Row& row, pg::Arena& arena) const {
     slot->tts_mcxt = CurrentMemoryContext;
     ItemPointerSetInvalid(&slot->tts_tid);
     slot->tts_tableOid = table_;
-    row.heap_slot.tuple = &row.tuple;
+    row.heap_slot.tuple = row.tuple();
     row.heap_slot.off = 0;
 }
 

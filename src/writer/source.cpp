@@ -1,5 +1,7 @@
 #include "writer/source.h"
 
+#include "writer/values.h"
+
 namespace seqcache::writer {
 namespace {
 
@@ -52,8 +54,40 @@ std::optional<Decline> Source::check(TupleDesc table, Effects below) {
     return ids_.settle(can_rebuild) ? std::nullopt : std::optional(Decline::VolatileExpression);
 }
 
+std::optional<Source::Pick> Source::pick_for(const Expr* expression) {
+    if (IsA(expression, Const)) {
+        const auto* constant = reinterpret_cast<const Const*>(expression);
+        return Pick{-1, false, constant->constisnull, constant->constvalue};
+    }
+    const auto* call = reinterpret_cast<const FuncExpr*>(expression);
+    const bool widens = IsA(call, FuncExpr) && call->funcid == F_INT8_INT4;
+    const auto* column = static_cast<const Var*>(widens ? linitial(call->args) : expression);
+    if (!IsA(column, Var) || column->varattno <= 0) return std::nullopt;
+    return Pick{column->varattno - 1, widens, false, 0};
+}
+
+bool Source::find_picks() {
+    picks_.make_room_for(list_length(node_->plan->targetlist));
+    for (const auto* entry : pg::Each<TargetEntry>(node_->plan->targetlist)) {
+        const std::optional<Pick> pick =
+            ids_.has_column(picks_.size()) ? Pick{-1, false, true, 0} : pick_for(entry->expr);
+        if (!pick) {
+            picks_.clear();
+            return false;
+        }
+        picks_.push_back(*pick);
+    }
+    return true;
+}
+
+// Most INSERTs end in a node that only rearranges the columns of a subquery or a VALUES list.
 void Source::start() {
-    if (ids_.columns().empty()) return;
+    reads_input_ = (IsA(node_, SubqueryScanState) || IsA(node_, ValuesScanState)) &&
+                   node_->qual == nullptr && node_->instrument == nullptr && node_->subPlan == NIL;
+    if (!(reads_input_ && find_picks()) && !ids_.columns().empty()) take_ids_out_of_projection();
+}
+
+void Source::take_ids_out_of_projection() {
     List* entries = list_copy(node_->plan->targetlist);
     for (const IdColumn& id : ids_.columns()) {
         Const* null = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), 0, true, true);
@@ -65,12 +99,39 @@ void Source::start() {
                                                  old->pi_state.resultslot, node_, node_->scandesc);
 }
 
+TupleTableSlot* Source::next_input() const {
+    return IsA(node_, ValuesScanState)
+               ? next_values_row(reinterpret_cast<ValuesScanState*>(node_))
+               : ExecProcNode(reinterpret_cast<SubqueryScanState*>(node_)->subplan);
+}
+
+TupleTableSlot* Source::next_projected() const {
+    if (!reads_input_) return ExecProcNode(node_);
+    TupleTableSlot* input = next_input();
+    if (TupIsNull(input) || node_->ps_ProjInfo == nullptr) return input;
+    ResetExprContext(node_->ps_ExprContext);
+    node_->ps_ExprContext->ecxt_scantuple = input;
+    return ExecProject(node_->ps_ProjInfo);
+}
+
 bool Source::fill(Batch& batch, const RowFormat& format) {
     while (!batch.is_full()) {
-        TupleTableSlot* slot = ExecProcNode(node_);
+        TupleTableSlot* slot = picks_.empty() ? next_projected() : next_input();
         if (TupIsNull(slot)) return false;
         slot_getallattrs(slot);
-        format.copy_values(batch.add(format), slot, batch.arena);
+        Row& row = batch.add(format);
+        if (picks_.empty()) {
+            format.copy_values(row, slot, batch.arena);
+            continue;
+        }
+        Datum* value = row.values();
+        bool* is_null = row.nulls();
+        for (const Pick& pick : picks_) {
+            const Datum picked = pick.input < 0 ? pick.constant : slot->tts_values[pick.input];
+            *value++ = pick.widens ? Int64GetDatum(DatumGetInt32(picked)) : picked;
+            *is_null++ = pick.input < 0 ? pick.is_null : slot->tts_isnull[pick.input];
+        }
+        format.keep_values(row, batch.arena);
     }
     return true;
 }

@@ -22,8 +22,24 @@ class Source {
     const Ids& ids() const { return ids_; }
 
   private:
+    // A column that is a constant, or a column of the top node's input.
+    struct Pick {
+        int input;  // counted from 0; -1 for a constant
+        bool widens;  // from integer to bigint
+        bool is_null;
+        Datum constant;
+    };
+
+    static std::optional<Pick> pick_for(const Expr* expression);
+    bool find_picks();
+    void take_ids_out_of_projection();
+    TupleTableSlot* next_input() const;
+    TupleTableSlot* next_projected() const;
+
     PlanState* node_;
     Ids ids_;
+    bool reads_input_ = false;  // instead of calling the top node
+    pg::Vector<Pick> picks_;    // empty unless they replace the whole projection
 };
 
 }  // namespace seqcache::writer

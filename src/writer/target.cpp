@@ -1,5 +1,6 @@
 #include "writer/target.h"
 
+#include "pg/heap.h"
 #include "writer/conflict.h"
 #include "writer/table.h"
 
@@ -61,7 +62,7 @@ void Target::check(Row& row) {
         ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, table_, row.slot(), estate);
     }
     if (RelationGetDescr(rel_)->constr != nullptr &&
-        (has_checks_ || HeapTupleHasNulls(&row.tuple))) {
+        (has_checks_ || HeapTupleHasNulls(row.tuple()))) {
         ExecConstraints(table_, row.slot(), estate);
     }
     if (checks_partition_) ExecPartitionCheck(table_, row.slot(), estate, true);
@@ -75,7 +76,7 @@ void Target::write_heap(BulkInsertState ring) {
     const bool is_new = table_->ri_RootResultRelInfo == nullptr && pg::has_new_file(rel_);
     const int options = statement_.is_copy && is_new ? TABLE_INSERT_SKIP_FSM : 0;
     MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
-    table_multi_insert(rel_, queue_.begin(), queue_.size(), estate->es_output_cid, options, ring);
+    pg::insert_rows(rel_, queue_.begin(), queue_.size(), estate->es_output_cid, options, ring);
     MemoryContextSwitchTo(caller);
     ResetPerTupleExprContext(estate);
     indexes_.start_share();

@@ -36,7 +36,7 @@ class Target {
     void prepare(Row& row) {
         if (generates_) generate(row);
         format_.form(row, statement_.batch.arena);
-        if (has_checks_ || format_.has_pointers() || HeapTupleHasNulls(&row.tuple)) check(row);
+        if (has_checks_ || format_.has_pointers() || HeapTupleHasNulls(row.tuple())) check(row);
     }
 
     // Queues a prepared row for write_heap(). Returns whether it is the first.

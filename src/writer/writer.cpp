@@ -111,10 +111,12 @@ void Writer::write_before(int to) {
 // Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has
 // written a quarter of the cache, the server's own limit for scans, the ring only costs time.
 BulkInsertState Writer::ring_for(const Target* target) {
-    if (!statement_.is_copy || bytes_written_ < static_cast<Size>(NBuffers) * BLCKSZ / 4) {
-        return nullptr;
+    if (!statement_.is_copy) return nullptr;
+    if (ring_ == nullptr) {
+        ring_ = GetBulkInsertState();
+        ring_strategy_ = std::exchange(ring_->strategy, nullptr);
     }
-    if (ring_ == nullptr) ring_ = GetBulkInsertState();
+    if (bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4) ring_->strategy = ring_strategy_;
     if (std::exchange(ring_user_, target) != target) ReleaseBulkInsertStatePin(ring_);
     return ring_;
 }

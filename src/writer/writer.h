@@ -44,7 +44,8 @@ class Writer {
     Size bytes_written_ = 0;
     XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
     BulkInsertState ring_ = nullptr;
-    const Target* ring_user_ = nullptr;
+    BufferAccessStrategy ring_strategy_ = nullptr;
+ const Target* ring_user_ = nullptr;
 };
 
 }  // namespace seqcache::writer
