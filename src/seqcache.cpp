@@ -59,7 +59,7 @@ void _PG_init() {
     counters::install();
     pg::watch_catalogs();
     sequence::install_pins();
- fkey::install_deferred_checks();
+    fkey::install_deferred_checks();
     fkey::prepare_index = [](Relation index) { btree::wrap(index); };
 
     next_run = ExecutorRun_hook != nullptr ? ExecutorRun_hook : standard_ExecutorRun;

@@ -22,8 +22,8 @@ struct SequenceState {
 SequenceState* find_sequence_state(Relation sequence, int64 value, int64 increment,
                                    MemoryContext* owner);
 
-// Makes a value the session's latest of this sequence and of all sequences, for currval and lastval.
-// The sequence is locked, has no cached values, and may be advanced in this transaction.
+// Makes a value the session's latest of this sequence and of all sequences, for currval and
+// lastval. The sequence is locked, has no cached values, and may be advanced in this transaction.
 void set_latest_value(SequenceState* state, int64 value, int64 increment);
 
 // The magic number in the special space of a sequence's page.

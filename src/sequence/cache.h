@@ -15,8 +15,8 @@ struct Entry {
     Oid user;
     Buffer buffer;
     bool is_pinned;  // see pins.cpp
- uint64 pin_round;
- uint64 epoch;
+    uint64 pin_round;
+    uint64 epoch;
     pg::SequenceState* state;
     int64 increment;
     int64 limit;  // in the direction of the increment

@@ -20,7 +20,7 @@ bool has_room(const Entry* entry, int64 from, int64 steps) {
 // Advances the page and returns its new last value. Leaves to stock a sequence that was not called
 // yet, and one that is near its limit.
 std::optional<int64> advance(const Entry* entry, Buffer buffer, int64 steps) {
- LockedPage page(buffer);
+    LockedPage page(buffer);
     const int64 from = page.state().last_value;
     if (!page.state().is_called || !has_room(entry, from, steps + pg::kSequenceLogAhead)) {
         page.unlock();
@@ -57,8 +57,8 @@ Range draw(Oid sequence, int64 wanted, bool check_rights) {
     Entry* entry = cached ? lock_entry(sequence) : nullptr;
     if (entry != nullptr && may_draw(entry, check_rights)) {
         const std::optional<int64> last = advance(entry, pin_page(entry), wanted);
- unpin_page(entry);
- if (last) {
+        unpin_page(entry);
+        if (last) {
             pg::set_latest_value(entry->state, *last, entry->increment);
             count(Counter::SequenceValues, wanted);
             return {*last - (wanted - 1) * entry->increment, entry->increment, wanted};

@@ -24,6 +24,7 @@ class LockedPage {
     void store_and_log(const pg::FileId& file, int64 last_value, int64 covered, int64 logged_value);
 
     void unlock() const { LockBuffer(buffer_, BUFFER_LOCK_UNLOCK); }
+    void release() const { UnlockReleaseBuffer(buffer_); }
 
   private:
     Buffer buffer_;

@@ -130,7 +130,8 @@ bool add_node(Node* node, void* context) {
     if (node == nullptr) return false;
     auto* effects = static_cast<Effects*>(context);
     // Long VALUES lists hold little else.
-    if (IsA(node, Const) && reinterpret_cast<Const*>(node)->consttype < FirstNormalObjectId) return false;
+    if (IsA(node, Const) && reinterpret_cast<Const*>(node)->consttype < FirstNormalObjectId)
+        return false;
     if (introduces_type(node)) effects->add(effects_of_type(exprType(node)));
     switch (nodeTag(node)) {
         case T_Var: {
@@ -140,7 +141,8 @@ bool add_node(Node* node, void* context) {
             return false;
         }
         case T_List:
-            for (Node* item : pg::Each<Node>(reinterpret_cast<List*>(node))) add_node(item, effects);
+            for (Node* item : pg::Each<Node>(reinterpret_cast<List*>(node)))
+                add_node(item, effects);
             return false;
         case T_Param:
             effects->subquery |= reinterpret_cast<Param*>(node)->paramkind == PARAM_EXEC;

@@ -11,14 +11,14 @@ class Target;
 // its tuple, so that the server does not copy it, and must therefore never be cleared.
 struct Row {
     HeapTupleTableSlot heap_slot;
-    
+
     Target* target;  // null if the row was skipped
     // Where COPY read it.
     uint64 line_number;
     const char* line;
 
     HeapTuple tuple() { return &heap_slot.tupdata; }
- TupleTableSlot* slot() { return &heap_slot.base; }
+    TupleTableSlot* slot() { return &heap_slot.base; }
     Datum*& values() { return heap_slot.base.tts_values; }
     bool*& nulls() { return heap_slot.base.tts_isnull; }
 

@@ -24,7 +24,7 @@ class Source {
   private:
     // A column that is a constant, or a column of the top node's input.
     struct Pick {
-        int input;  // counted from 0; -1 for a constant
+        int input;    // counted from 0; -1 for a constant
         bool widens;  // from integer to bigint
         bool is_null;
         Datum constant;

@@ -116,7 +116,8 @@ BulkInsertState Writer::ring_for(const Target* target) {
         ring_ = GetBulkInsertState();
         ring_strategy_ = std::exchange(ring_->strategy, nullptr);
     }
-    if (bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4) ring_->strategy = ring_strategy_;
+    if (bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4)
+        ring_->strategy = ring_strategy_;
     if (std::exchange(ring_user_, target) != target) ReleaseBulkInsertStatePin(ring_);
     return ring_;
 }

@@ -45,7 +45,7 @@ class Writer {
     XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
     BulkInsertState ring_ = nullptr;
     BufferAccessStrategy ring_strategy_ = nullptr;
- const Target* ring_user_ = nullptr;
+    const Target* ring_user_ = nullptr;
 };
 
 }  // namespace seqcache::writer
