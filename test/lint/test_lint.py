@@ -37,7 +37,7 @@ def test_clang_tidy():
 
 def test_no_compiler_warnings():
     postgres = chosen_postgres()
-    postgres.make("PROFILE=-Werror", build_dir=BUILD / f"{postgres.build_dir.name}-strict")
+    postgres.make("CXX=g++ -Werror", build_dir=BUILD / f"{postgres.build_dir.name}-strict")
 
 
 def test_version_checks_stay_in_the_server_layer():
