@@ -35,11 +35,19 @@ struct Index {
         return entry;
     }
 
+    // What the last lookup saw, for the next one to prefetch by.
+    struct Recent {
+        int leaf_items = 1;
+        int entry_size = 0;
+        int row_size = 0;
+    };
+
     IndexAmRoutine routine;
     Relation rel;
     KeyOrder order;
     pg::FixedLayout layout;
     LeafMap map;
+    Recent recent;
     bool growing_right = true;  // whether the last entry went to the rightmost leaf
     int failures = 0;           // of single inserts lately; see wrapper.cpp
     int pause = 0;

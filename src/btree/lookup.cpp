@@ -3,6 +3,7 @@
 #include "btree/search.h"
 #include "counters/counters.h"
 #include "pg/buffers.h"
+#include "pg/heap.h"
 
 namespace seqcache::btree {
 namespace {
@@ -112,11 +113,9 @@ void take_position(IndexScanDesc scan, Buffer leaf, BlockNumber block, int saved
 }
 
 std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const LeafHint& hint) {
-    // Fetch both ends of the page while the buffer is being pinned.
-    if (const char* probable = pg::probable_page(index.rel, hint.block)) {
-        __builtin_prefetch(probable);
-        __builtin_prefetch(probable + BLCKSZ - 1);
-    }
+    Index::Recent& recent = index.recent;
+    const int guess = P_FIRSTKEY + interpolate(key, hint.low, hint.high, recent.leaf_items);
+    pg::prefetch_item(index.rel, hint.block, guess, recent.entry_size);
     const Buffer leaf = pg::read_buffer(index.rel, hint.block);
     _bt_lockbuf(index.rel, leaf, BT_READ);
     Page page = BufferGetPage(leaf);
@@ -125,6 +124,9 @@ std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const
         _bt_relbuf(index.rel, leaf);
         return std::nullopt;
     }
+
+    recent.leaf_items = PageGetMaxOffsetNumber(page);
+    recent.entry_size = pg::item_size_on(page);
 
     // A descent would have ended on this very leaf, and read no other.
     PredicateLockPage(index.rel, hint.block, scan->xs_snapshot);
@@ -136,6 +138,7 @@ std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const
         return false;
     }
     take_position(scan, leaf, hint.block, saved);
+    pg::pin_found_row(scan, recent.row_size);
     return true;
 }
 

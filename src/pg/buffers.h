@@ -48,12 +48,27 @@ inline Buffer read_buffer(Relation rel, BlockNumber block) {
     return recent;
 }
 
-// The memory where a block probably is, or null. It is not pinned, and only good for prefetching.
-inline const char* probable_page(Relation rel, BlockNumber block) {
+// The average size of a page's items. Without the page's lock it is only good for guessing.
+inline int item_size_on(Page page) {
+    const auto* header = reinterpret_cast<PageHeader>(page);
+    return (header->pd_special - header->pd_upper) / std::max<int>(1, PageGetMaxOffsetNumber(page));
+}
+
+// A read of one item waits for memory four times in a row: for the buffer's header, the page's, the
+// line pointer and the item. This starts all four at once, assuming items of one size, in order.
+// GCC drops a call to a function that only prefetches, so it must be inlined.
+[[gnu::always_inline]] inline void prefetch_item(Relation rel, BlockNumber block, int offset,
+                                                 int item_size) {
     const Buffer buffer = recent_buffer(rel, block);
-    if (buffer <= 0) return nullptr;
+    if (buffer <= 0) return;
     __builtin_prefetch(GetBufferDescriptor(buffer - 1), 1);
-    return static_cast<const char*>(BufferGetBlock(buffer));
+    const char* page = static_cast<const char*>(BufferGetBlock(buffer));
+    const char* item = page + std::max(0, BLCKSZ - offset * item_size);
+    __builtin_prefetch(page);
+    __builtin_prefetch(page + SizeOfPageHeaderData + offset * sizeof(ItemIdData));
+    __builtin_prefetch(page + BLCKSZ - 1);
+    __builtin_prefetch(item - 32);
+    __builtin_prefetch(item + 32);
 }
 
 }  // namespace seqcache::pg

@@ -1,5 +1,7 @@
 #include "pg/heap.h"
 
+#include "pg/buffers.h"
+
 namespace seqcache::pg {
 namespace {
 
@@ -32,6 +34,20 @@ void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId com
         for (; to < count && used + space_for(rows[to]) <= page; to++) used += space_for(rows[to]);
         table_multi_insert(table, rows + from, to - from, command, options, nullptr);
     }
+}
+
+void pin_found_row(IndexScanDesc scan, int& row_size) {
+    Relation table = scan->heapRelation;
+    if (scan->xs_want_itup || table->rd_tableam != GetHeapamTableAmRoutine()) return;
+    Buffer& pinned = reinterpret_cast<IndexFetchHeapData*>(scan->xs_heapfetch)->xs_cbuf;
+    if (BufferIsValid(pinned)) return;
+
+    const BlockNumber block = ItemPointerGetBlockNumber(&scan->xs_heaptid);
+    prefetch_item(table, block, ItemPointerGetOffsetNumber(&scan->xs_heaptid), row_size);
+    pinned = read_buffer(table, block);
+    // The fetch prunes only a page that it pinned itself.
+    heap_page_prune_opt(table, pinned);
+    row_size = item_size_on(BufferGetPage(pinned));
 }
 
 }  // namespace seqcache::pg
