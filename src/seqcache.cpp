@@ -5,6 +5,7 @@
 #include "fkey/deferred.h"
 #include "fkey/probe.h"
 #include "pg/catalog.h"
+#include "pg/explain.h"
 #include "sequence/pins.h"
 #include "writer/copy.h"
 #include "writer/insert.h"
@@ -58,6 +59,7 @@ void _PG_init() {
     define_settings();
     counters::install();
     pg::watch_catalogs();
+    pg::add_explain_option(writer::explain_insert);
     sequence::install_pins();
     fkey::install_deferred_checks();
     fkey::prepare_index = [](Relation index) { btree::wrap(index); };

@@ -102,6 +102,13 @@ int Leaf::share_of(const IndexTuple* entries, int count) const {
     return gallop(unique_ ? 0 : 1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
 }
 
+bool Leaf::has_gap_for(const IndexTuple* entries, int count) const {
+    if (P_RIGHTMOST(opaque_)) return false;
+    const int next =
+        bisect(P_FIRSTDATAKEY(opaque_), end_, [&](int i) { return is_before(i, entries[0]); });
+    return next == end_ || index_.order.compare(item_at(page_, next), entries[count - 1]) > 0;
+}
+
 int Leaf::fitting(const IndexTuple* entries, int count) const {
     const Size largest = pg::max_entry_size();
     Size room = PageGetExactFreeSpace(page_);
@@ -146,20 +153,6 @@ int Leaf::add(const IndexTuple* entries, int count) {
     seqcache::count(Counter::IndexAppends, appended);
     seqcache::count(Counter::IndexRunEntries, plan.count - appended);
     return plan.count;
-}
-
-int add_run(Index& index, Relation table, const IndexTuple* entries, int count) {
-    int done = 0;
-    while (done < count) {
-        CHECK_FOR_INTERRUPTS();
-        Leaf leaf(index, table, entries[done]);
-        const int share = leaf.share_of(entries + done, count - done);
-        const int added = leaf.add(entries + done, share);
-        leaf.release();
-        done += added;
-        if (added == 0 || added < share) break;
-    }
-    return done;
 }
 
 }  // namespace seqcache::btree

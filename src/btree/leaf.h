@@ -17,6 +17,10 @@ class Leaf {
     // How many of the leading entries there is room for.
     int fitting(const IndexTuple* entries, int count) const;
 
+    // Whether the leaf is not the rightmost, and has no item in or among these entries of its
+    // share.
+    bool has_gap_for(const IndexTuple* entries, int count) const;
+
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
     // code: it does not fit, may be a duplicate, or falls inside a posting list.
     int add(const IndexTuple* entries, int count);
@@ -50,9 +54,5 @@ class Leaf {
     BTPageOpaque opaque_ = nullptr;
     int end_ = 0;  // the offset after the last item
 };
-
-// Adds leading entries, leaf after leaf, and returns how many. The next one needs stock code.
-// Never waits for a transaction.
-int add_run(Index& index, Relation table, const IndexTuple* entries, int count);
 
 }  // namespace seqcache::btree

@@ -1,7 +1,7 @@
 #include "btree/wrapper.h"
 
-#include "btree/leaf.h"
 #include "btree/lookup.h"
+#include "btree/run.h"
 #include "counters/settings.h"
 
 namespace seqcache::btree {

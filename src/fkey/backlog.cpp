@@ -31,7 +31,7 @@ void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
     }
     TriggerData event{};
     event.type = T_TriggerData;
-    event.tg_event = TRIGGER_EVENT_INSERT | TRIGGER_EVENT_ROW | TRIGGER_EVENT_AFTER;
+    event.tg_event = TRIGGER_EVENT_ROW;  // AFTER and INSERT are both zero
     event.tg_relation = table;
     event.tg_trigger = trigger;
     event.tg_trigslot = row;

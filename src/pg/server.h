@@ -112,6 +112,12 @@ SEQCACHE_EXPORT_BEGIN
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 #include "utils/varlena.h"
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain.h"
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
 SEQCACHE_EXPORT_END
 
 // Defines a function that SQL can call.

@@ -1,6 +1,6 @@
 #include "writer/indexes.h"
 
-#include "btree/leaf.h"
+#include "btree/run.h"
 #include "btree/wrapper.h"
 
 namespace seqcache::writer {
@@ -114,8 +114,8 @@ bool Indexes::add_keyed(int index, const Share& share, int position) {
                       : waiting_ == 1       ? share.unbroken_until
                                             : position + 1;
     const int count = form_rising(index, share, position, limit) - position;
-    const int added =
-        btree::add_run(*keyed.index, table_->ri_RelationDesc, &keyed.entries[position], count);
+    const auto add = keyed.holds_drawn_key ? btree::add_drawn_run : btree::add_run;
+    const int added = add(*keyed.index, table_->ri_RelationDesc, &keyed.entries[position], count);
     keyed.done = position + added;
     keyed.next_needs_stock = added > 0 && added < count;
     return added > 0;

@@ -87,12 +87,22 @@ class Insert {
 // That of the innermost ExecutorRun that batches.
 Insert* current = nullptr;
 
-std::optional<Decline> check_call(const QueryDesc* query, uint64 count) {
-    const auto* node = reinterpret_cast<const ModifyTableState*>(query->planstate);
+ModifyTableState* as_insert(PlanState* node) {
+    auto* modify = reinterpret_cast<ModifyTableState*>(node);
+    return IsA(node, ModifyTableState) && modify->operation == CMD_INSERT ? modify : nullptr;
+}
+
+// Sets `insert` to what would batch the statement, unless there is a reason to decline.
+std::optional<Decline> check(ModifyTableState* node, uint64 rows_wanted, Insert*& insert) {
+    const PlannedStmt* statement = node->ps.state->es_plannedstmt;
     if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
+    if (statement->hasModifyingCTE) return Decline::ModifyingCte;
     if (has_few_rows(outerPlan(node->ps.plan))) return Decline::FewRows;
-    if (count != 0 && query->plannedstmt->hasReturning) return Decline::PartialFetch;
-    return std::nullopt;
+    if (rows_wanted != 0 && statement->hasReturning) return Decline::PartialFetch;
+    auto* candidate = pg::make<Insert>(node);
+    const std::optional<Decline> decline = candidate->check(statement);
+    if (!decline) insert = candidate;
+    return decline;
 }
 
 template <typename Run>
@@ -115,19 +125,14 @@ void run_batched(ModifyTableState* node, Insert* insert, Run run) {
 }
 
 // Returns what batches the statement, or null after preparing stock code to run it.
-Insert* decide(const QueryDesc* query, uint64 count) {
-    auto* node = reinterpret_cast<ModifyTableState*>(query->planstate);
-    MemoryContext caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
+Insert* decide(ModifyTableState* node, uint64 rows_wanted) {
+    MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
     Insert* insert = nullptr;
-    std::optional<Decline> decline = check_call(query, count);
-    if (!decline) {
-        insert = pg::make<Insert>(node);
-        decline = insert->check(query->plannedstmt);
-    }
+    const std::optional<Decline> decline = check(node, rows_wanted, insert);
     report(Command::Insert, RelationGetRelationName(node->resultRelInfo->ri_RelationDesc), decline);
     if (decline && decline != Decline::FewRows) prepare_unbatched(node);
     MemoryContextSwitchTo(caller);
-    return decline ? nullptr : insert;
+    return insert;
 }
 
 }  // namespace
@@ -135,15 +140,26 @@ Insert* decide(const QueryDesc* query, uint64 count) {
 void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direction,
                 uint64 count SEQCACHE_RUN_ONCE_PARAMETER) {
     const auto call = [&] { run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT); };
-    auto* node = reinterpret_cast<ModifyTableState*>(query->planstate);
-    const bool starts = IsA(node, ModifyTableState) && node->operation == CMD_INSERT &&
-                        node->fireBSTriggers && ScanDirectionIsForward(direction);
-    if (Insert* insert = starts ? decide(query, count) : nullptr) {
-        run_batched(node, insert, call);
+    ModifyTableState* top = as_insert(query->planstate);
+    Insert* insert = nullptr;
+    if (!query->already_executed && ScanDirectionIsForward(direction)) {
+        // Those in WITH clauses are always declined.
+        for (PlanState* node : pg::Each<PlanState>(query->estate->es_auxmodifytables)) {
+            if (node != query->planstate && as_insert(node) != nullptr) decide(as_insert(node), 0);
+        }
+        if (top != nullptr) insert = decide(top, count);
+    }
+    if (insert != nullptr) {
+        run_batched(top, insert, call);
     } else {
         call();
     }
     speed_up_tables(query->estate);
+}
+
+const char* explain_insert(PlanState* node) {
+    Insert* unused = nullptr;
+    return as_insert(node) != nullptr ? verdict(check(as_insert(node), 0, unused)) : nullptr;
 }
 
 }  // namespace seqcache::writer

@@ -10,4 +10,7 @@ namespace seqcache::writer {
 void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direction,
                 uint64 count SEQCACHE_RUN_ONCE_PARAMETER);
 
+// Whether an INSERT node is batched and why not, or null for any other node.
+const char* explain_insert(PlanState* node);
+
 }  // namespace seqcache::writer

@@ -146,7 +146,6 @@ bool has_few_rows(const Plan* source) {
 
 std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_effects) {
     const auto* insert = as<ModifyTable>(statement->planTree);
-    if (statement->hasModifyingCTE) return Decline::ModifyingCte;
     if (insert->onConflictAction == ONCONFLICT_UPDATE) return Decline::OnConflictUpdate;
     // A sequence's row changes outside any snapshot.
     for (const auto* entry : pg::Each<RangeTblEntry>(statement->rtable)) {

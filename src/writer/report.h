@@ -8,6 +8,10 @@ namespace seqcache::writer {
 
 enum class Command : uint8 { Insert, Copy };
 
+inline const char* verdict(std::optional<Decline> decline) {
+    return decline ? psprintf("not batched: %s", describe(*decline)) : "batched";
+}
+
 inline void report(Command command, const char* table, std::optional<Decline> decline) {
     const bool is_copy = command == Command::Copy;
     if (decline) {
@@ -16,9 +20,8 @@ inline void report(Command command, const char* table, std::optional<Decline> de
         count(is_copy ? Counter::CopyStatements : Counter::InsertStatements);
     }
     if (unlikely(settings.explain)) {
-        ereport(NOTICE,
-                errmsg("seqcache: %s into \"%s\" is %s%s", is_copy ? "COPY" : "INSERT", table,
-                       decline ? "not batched: " : "batched", decline ? describe(*decline) : ""));
+        ereport(NOTICE, errmsg("seqcache: %s into \"%s\" is %s", is_copy ? "COPY" : "INSERT", table,
+                               verdict(decline)));
     }
 }
 

@@ -7,7 +7,7 @@ RowFormat::RowFormat(Relation table, EState* estate)
       columns_(RelationGetDescr(table)),
       layout_(columns_, CurrentMemoryContext),
       virtual_slot_(ExecAllocTableSlot(&estate->es_tupleTable, columns_, &TTSOpsVirtual)) {
-    for (int16 i = 0; i < columns_->natts; i++) {
+    for (int i = 0; i < columns_->natts; i++) {
         const auto* column = TupleDescAttr(columns_, i);
         if (!column->attbyval) pointers_.push_back({i, column->attlen});
     }

@@ -65,8 +65,8 @@ class RowFormat {
 
   private:
     struct Reference {
-        int16 number;
-        int16 length;
+        int number;
+        int length;
     };
 
     static Datum keep(Datum value, int length, pg::Arena& arena);

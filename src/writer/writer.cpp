@@ -94,11 +94,12 @@ void Writer::write_before(int to) {
         }
         rows.focus_on(nullptr, Stage::Writing);
         for (Target* target : queued_) target->write_heap(ring_for(target));
-        for (int start = from, end = from; start < to; start = end) {
+        for (int start = from; start < to;) {
             Target* target = rows[start].target;
-            end = queued_.size() == 1 ? to : start + 1;
+            int end = queued_.size() == 1 ? to : start + 1;
             while (end < to && rows[end].target == target) end++;
             target->complete(end - start);
+            start = end;
             pending_bytes_ += target->indexes().take_growth();
         }
         queued_.clear();

@@ -1,0 +1,61 @@
+#include "btree/run.h"
+
+#include "btree/leaf.h"
+
+namespace seqcache::btree {
+namespace {
+
+// A batch that another session's has overtaken lands on an inner leaf, which splits in half. So
+// just enough of the entries to fill halves go in first, and the rest then tops every half up.
+void fill_gap(Index& index, Relation table, const IndexTuple* entries, int count) {
+    constexpr int kHalf = 50;
+    const int fill_factor = std::max(BTGetFillFactor(index.rel), kHalf);
+    auto* picked = pg::make_array<IndexTuple>(count);
+    for (const bool first_pass : {true, false}) {
+        int total = 0;
+        for (int i = 0; i < count; i++) {
+            if ((i * kHalf % fill_factor < kHalf) == first_pass) picked[total++] = entries[i];
+        }
+        for (int done = 0; done < total; done++) {
+            done += add_run(index, table, picked + done, total - done);
+            if (done < total) _bt_doinsert(index.rel, picked[done], UNIQUE_CHECK_YES, false, table);
+        }
+    }
+    pfree(picked);
+}
+
+int add(Index& index, Relation table, const IndexTuple* entries, int count, bool fills_gaps) {
+    int done = 0;
+    while (done < count) {
+        CHECK_FOR_INTERRUPTS();
+        Leaf leaf(index, table, entries[done]);
+        const int share = leaf.share_of(entries + done, count - done);
+        if (fills_gaps && share > MaxIndexTuplesPerPage &&
+            leaf.has_gap_for(entries + done, share)) {
+            leaf.release();
+            fill_gap(index, table, entries + done, share);
+            done += share;
+            continue;
+        }
+        const int added = leaf.add(entries + done, share);
+        leaf.release();
+        done += added;
+        if (added == 0 || added < share) break;
+    }
+    return done;
+}
+
+}  // namespace
+
+int add_run(Index& index, Relation table, const IndexTuple* entries, int count) {
+    return add(index, table, entries, count, false);
+}
+
+int add_drawn_run(Index& index, Relation table, const IndexTuple* entries, int count) {
+    Assert(index.is_unique());
+    // Stock splits the leaves of a longer key in other places.
+    return add(index, table, entries, count,
+               index.rel->rd_index->indimmediate && index.order.columns() == 1);
+}
+
+}  // namespace seqcache::btree
