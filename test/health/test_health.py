@@ -80,7 +80,7 @@ def test_tables_come_and_go_meanwhile(server, database, cursor):
                    "; COMMIT; SELECT pg_sleep(0.002); DROP TABLE brief"):
         for _ in range(150):
             cursor.execute(PROBLEMS)
-            assert set(cursor) - {("brief_id_seq", None)} == {("t_id_seq", "behind")}
+            assert [row for row in cursor if row[1]] == [("t_id_seq", "behind")]
 
 
 def test_a_locked_table_is_reported_after_lock_timeout(server, database, cursor):
