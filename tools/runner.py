@@ -1,6 +1,7 @@
 """Runs test suites on one server or several, and ends with one total."""
 
 import argparse
+import signal
 import time
 
 from tools.installation import Postgres, chosen_postgres, staged
@@ -11,15 +12,24 @@ from tools.system import ToolError, exit_with
 # Suites that are run by default on some servers only. "default" is the one PG_CONFIG names.
 ONLY_ON = {"packaging": ["default"], "upstream": ["default", "cassert"]}
 
+HUNG_AFTER_SECONDS = 1200
+
+
+def give_up(*_: object) -> None:
+    raise ToolError(f"the suite was still running after {HUNG_AFTER_SECONDS} s")
+
 
 def run_suite(name: str, suite: Suite, postgres: Postgres) -> Tally:
     print(f"-- {name}", flush=True)
     started = time.monotonic()
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(HUNG_AFTER_SECONDS)
     try:
         tally = suite(postgres)
     except ToolError as error:
         print(f"error: {error}")
         tally = Tally(failed=1)
+    signal.alarm(0)
     skipped = f", SKIPPED {tally.skipped}" if tally.skipped else ""
     print(f"-- {name}: ok {tally.passed}, not ok {tally.failed}{skipped}"
           f" ({time.monotonic() - started:.0f} s)", flush=True)

@@ -13,11 +13,12 @@ my %draws = (
     insert => q{INSERT INTO ids SELECT nextval('SEQ') FROM generate_series(1, 5000);
                 SELECT abs(currval('SEQ'))});
 
-# Each case has a server of its own, since a later commit would flush an earlier one's WAL.
+# Only the draw's own commit may flush its WAL: no later case's, and not the WAL writer.
 for my $how (sort keys %draws) {
-    my $primary = start_node($how);
+    my $primary = start_node($how, 'wal_writer_delay = 10s');
     my $standby = start_standby($primary);
     sql($primary, <<~'SQL');
+        CREATE EXTENSION pageinspect;
         CREATE TABLE ids (id bigint);
         CREATE SEQUENCE up;
         CREATE SEQUENCE down INCREMENT -7;
@@ -25,10 +26,13 @@ for my $how (sort keys %draws) {
 
     # The checkpoint puts the record that logged values ahead before the start of redo.
     my ($up, $down) = map { $draws{$how} =~ s/SEQ/$_/gr } qw(up down);
-    my $output =
-      run_on_fast_paths($primary, "$up; $down; CHECKPOINT; $down; $up", 'sequence_values');
-    my %drawn;
-    @drawn{qw(down up)} = (split /\n/, $output)[ -2, -1 ];
+    my $output = run_on_fast_paths($primary, <<~"SQL", 'sequence_values');
+        $up; $down; CHECKPOINT; $down; $up;
+        SELECT lsn <= pg_current_wal_flush_lsn() FROM page_header(get_raw_page('up', 0))
+        SQL
+    my (%drawn, $flushed);
+    (@drawn{qw(down up)}, $flushed) = (split /\n/, $output)[ -3 .. -1 ];
+    is($flushed, 't', "the commit flushed the record of the draw ($how)");
 
     $primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
     $standby->promote;

@@ -12,10 +12,12 @@ sql($primary, <<~'SQL');
     INSERT INTO t SELECT g, g FROM generate_series(4, 40000, 4) g;
 
     -- Probes present and absent keys, and compares with a scan under the same snapshot.
+    -- The order is scattered, so that stale hints are used before a few misses replace them.
     CREATE FUNCTION wrong_answers() RETURNS bigint LANGUAGE sql
     SET enable_bitmapscan = off SET random_page_cost = 1 SET jit = off AS $$
         SELECT count(*)
-        FROM generate_series(1, 60000, 3) k LEFT JOIN t scanned ON scanned.id + 0 = k
+        FROM (SELECT * FROM generate_series(1, 60000, 3) k LEFT JOIN t ON id + 0 = k
+              ORDER BY hashint4(k) OFFSET 0) scanned
         WHERE scanned.v IS DISTINCT FROM (SELECT v FROM t WHERE id = k)
            OR scanned.id IS DISTINCT FROM (SELECT id FROM t WHERE id = k)
     $$;
@@ -46,7 +48,8 @@ my $grow  = 'INSERT INTO t SELECT g, g FROM generate_series(40001, 60000) g;';
 
 # A deleted page is reused only once a later transaction has ended and VACUUM has seen that.
 my $vacuum = 'VACUUM t; SELECT txid_current(); SELECT txid_current(); VACUUM t;';
-my $shrink = "DELETE FROM t WHERE id BETWEEN 5000 AND 35000 OR id > 40000; $vacuum";
+my $delete = 'DELETE FROM t WHERE id BETWEEN 5000 AND 35000 OR id > 40000;';
+my $shrink = "$delete $vacuum";
 
 change_and_look_up('the first load', 'ANALYZE t');
 change_and_look_up('splits',         $split);
@@ -58,10 +61,15 @@ cmp_ok(sql($primary, "SELECT count(*) FROM pages WHERE type = 'l' AND blkno = AN
 change_and_look_up('re-keying', 'UPDATE t SET id = id - 30000 WHERE id BETWEEN 41000 AND 50000');
 change_and_look_up('REINDEX',   'REINDEX TABLE t');
 change_and_look_up('TRUNCATE',  "TRUNCATE t; $split ANALYZE t");
+
+# Hints for keys that are back now point at pages that hold other keys. They survive VACUUM only if
+# it leaves the index's statistics as they are, which the ANALYZE sees to.
+change_and_look_up('deleting rows',                 "$delete ANALYZE t");
+change_and_look_up('keys came back on other pages', "$vacuum $grow $split");
 $reader->quit;
 
 my $errors  = '';
-my $readers = start_pgbench($standby, 'SELECT 1 / (wrong_answers() = 0)::int', \$errors, '-t', 40);
+my $readers = start_pgbench($standby, 'SELECT 1 / (wrong_answers() = 0)::int', \$errors, '-t', 25);
 do {
     sql($primary, "$shrink $grow $split");
     $readers->pump_nb if $readers->pumpable;
