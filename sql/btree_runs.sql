@@ -47,6 +47,13 @@ SET work_mem = '64kB';
 SELECT load('int', 'scatter(i)');
 RESET work_mem;
 
+-- A backward scan meets equal keys in stock's order, which an early posting list would change.
+CREATE TABLE ties (id serial PRIMARY KEY, created timestamptz DEFAULT now());
+CREATE INDEX ON ties (created);
+INSERT INTO ties SELECT FROM upto(10);
+SELECT used('insert_rows index_appends', 10);
+SELECT id FROM ties ORDER BY created DESC LIMIT 3;
+
 -- Reused heap space puts new entries inside posting lists.
 CREATE TABLE t (id serial PRIMARY KEY, k int, tags int[], word text);
 CREATE INDEX ON t (k);

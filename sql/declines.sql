@@ -128,7 +128,7 @@ SELECT count(*) FROM t WHERE seen = -1;
 
 -- A source that reads a sequence as a table would see values that were drawn ahead.
 TRUNCATE t RESTART IDENTITY;
-INSERT INTO t (seen) SELECT (SELECT last_value FROM t_id_seq WHERE is_called AND i > 0) FROM upto(50);
+INSERT INTO t (seen) SELECT (SELECT last_value - 1 FROM t_id_seq WHERE i > 0) FROM upto(50);
 SELECT verdict();
 
 -- A view with an INSTEAD OF trigger

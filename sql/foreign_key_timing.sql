@@ -77,4 +77,14 @@ CREATE TRIGGER add_next AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION add_next
 INSERT INTO t (parent) VALUES (8), (10), (9), (11);
 INSERT INTO t (parent) VALUES (8), (9), (10), (11) RETURNING parent;
 
+-- An INSERT that a rule adds to a cascaded UPDATE is checked after the cascade, not within it.
+CREATE TABLE top (id int PRIMARY KEY);
+CREATE TABLE middle (id int PRIMARY KEY REFERENCES top ON UPDATE CASCADE);
+CREATE TABLE history (id int REFERENCES middle ON UPDATE CASCADE, copy int);
+CREATE RULE remember AS ON UPDATE TO middle DO ALSO INSERT INTO history SELECT new.id, i FROM upto(3);
+INSERT INTO top VALUES (1);
+INSERT INTO middle VALUES (1);
+UPDATE top SET id = 2;
+TABLE history;
+
 \i :teardown

@@ -84,4 +84,14 @@ INSERT INTO spread (i) SELECT scatter(i) FROM upto(20000);
 SELECT path();
 SELECT count(*), amcheck('spread') FROM spread WHERE i = scatter(id);
 
+-- Nothing of a partition that gets no row is evaluated.
+CREATE FUNCTION forbidden() RETURNS int IMMUTABLE LANGUAGE plpgsql
+    AS $$BEGIN RAISE 'evaluated'; END$$;
+CREATE TABLE halves (i int) PARTITION BY RANGE (i);
+CREATE TABLE reached PARTITION OF halves FOR VALUES FROM (0) TO (100);
+CREATE TABLE unreached PARTITION OF halves (CHECK (i > forbidden())) DEFAULT;
+INSERT INTO halves SELECT i FROM upto(50);
+COPY halves FROM PROGRAM 'seq 50';
+SELECT count(*) FROM reached;
+
 \i :teardown

@@ -138,4 +138,19 @@ DROP INDEX ends_id_idx;
 CREATE UNIQUE INDEX ON ends (id DESC);
 SELECT count((SELECT v FROM ends WHERE id = key)) FROM end_keys;
 
+-- Each VACUUM makes the server reopen the index. The hints that it drops give their memory back.
+CREATE TABLE sparse (id int PRIMARY KEY WITH (fillfactor = 10), v int)
+    WITH (autovacuum_enabled = off);
+INSERT INTO sparse SELECT i, i FROM upto(150000);
+SET seqcache.lookup_memory = '2MB';
+\set ECHO none
+SELECT unnest(ARRAY[
+    'DO $$BEGIN PERFORM count((SELECT v FROM sparse WHERE id = i * 20)) FROM upto(7500); END$$',
+    format('INSERT INTO sparse VALUES (%s)', -i), 'VACUUM ANALYZE sparse'])
+FROM upto(16) \gexec
+\set ECHO all
+SELECT path() \gset
+SELECT count((SELECT v FROM sparse WHERE id = i * 20)) FROM upto(7500);
+SELECT used('lookup_hits', 5000);
+
 \i :teardown

@@ -50,6 +50,26 @@ SELECT show('split');
 CREATE TRIGGER pass BEFORE INSERT ON part FOR EACH ROW EXECUTE FUNCTION pass();
 SELECT show('split');
 
+-- The view runs none of a table's code, which would get the reader's rights.
+CREATE FUNCTION loud() RETURNS int IMMUTABLE LANGUAGE plpgsql
+    AS $$BEGIN RAISE WARNING 'runs as %', current_user; RETURN 1; END$$;
+CREATE DOMAIN noisy AS int;
+CREATE TABLE trap (i int DEFAULT loud(), n noisy);
+SET client_min_messages = error;
+ALTER TABLE trap ADD CHECK (i > loud());
+ALTER DOMAIN noisy ADD CHECK (VALUE > loud());
+CREATE INDEX ON trap ((i + loud())) WHERE i > loud();
+CREATE TABLE typed (n noisy, i int DEFAULT loud());
+RESET client_min_messages;
+SELECT table_name, insert_batched FROM seqcache.tables WHERE table_name::text IN ('trap', 'typed')
+    ORDER BY 1;
+
+-- A failed CREATE INDEX CONCURRENTLY leaves an index without pages.
+CREATE TABLE twice AS SELECT 1 AS i FROM upto(2);
+CREATE UNIQUE INDEX CONCURRENTLY ON twice (i);
+INSERT INTO twice SELECT i FROM upto(10);
+SELECT show('twice');
+
 SET seqcache.enabled = off;
 SELECT show('t');
 RESET seqcache.enabled;

@@ -33,7 +33,7 @@ def together(server: Server, database: str, *jobs: Job) -> Counter[str]:
     start = Barrier(len(jobs), timeout=60)
 
     def run(number: int) -> Counter[str]:
-        with closing(server.connect(database)) as connection:
+        with closing(server.connect(database, options="-c statement_timeout=2min")) as connection:
             start.wait()
             jobs[number](connection.cursor(), Random(f"{SEED}/{number}"))
             return counters(connection.cursor())

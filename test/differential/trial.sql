@@ -4,6 +4,7 @@ CREATE SCHEMA trial;
 GRANT USAGE ON SCHEMA trial TO PUBLIC;
 SET search_path = trial, public;
 SET jit = off;
+SET statement_timeout = '2min';  -- so that an endless loop fails the trial
 
 CREATE DOMAIN stars AS int CHECK (VALUE BETWEEN 1 AND 5);
 CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);

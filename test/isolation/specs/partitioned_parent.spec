@@ -7,7 +7,8 @@ setup {
     CREATE TABLE parent_low PARTITION OF parent FOR VALUES FROM (0) TO (10);
     CREATE TABLE parent_high PARTITION OF parent FOR VALUES FROM (10) TO (20);
     INSERT INTO parent VALUES (1), (11);
-    CREATE TABLE child (parent int REFERENCES parent);
+    CREATE TABLE child (parent int REFERENCES parent) PARTITION BY RANGE (parent);
+    CREATE TABLE child_leaf PARTITION OF child DEFAULT;
 }
 teardown { DROP TABLE IF EXISTS child, parent, parent_high; }
 
@@ -17,6 +18,10 @@ step read_committed { BEGIN; }
 step repeatable_read { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS snapshot; }
 step load_low { INSERT INTO child VALUES (1), (1), (1); }
 step load { INSERT INTO child VALUES (1), (11), (11); }
+step prepare { DEALLOCATE ALL; PREPARE q AS INSERT INTO child_leaf VALUES ($1), ($1), ($1); }
+step warm_up { EXECUTE q(1); EXECUTE q(11); DELETE FROM child; }
+step execute_low { EXECUTE q(1); }
+step execute_high { EXECUTE q(11); }
 step finish { COMMIT; }
 step audit { SELECT count(*) AS orphans FROM child WHERE parent NOT IN (TABLE parent); }
 teardown {
@@ -53,3 +58,4 @@ permutation load_low repeatable_read detach load finish audit
 
 # A partition whose detach is pending holds no parents any more.
 permutation load_low hold detach_slowly load release audit
+permutation prepare warm_up read_committed execute_low detach_slowly execute_high finish audit
