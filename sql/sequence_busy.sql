@@ -21,6 +21,12 @@ SELECT lastval();
 SELECT mistakes(12000), lastval();
 SELECT used('sequence_values', 10000);
 
+BEGIN;
+SELECT mistakes(100);
+SET TRANSACTION READ ONLY;
+SELECT seqcache.nextval('a');
+ROLLBACK;
+
 -- A leaked or a stale pin would show below as a warning or an error.
 BEGIN;
 SELECT mistakes(100);

@@ -195,6 +195,9 @@ class RandomTable:
         for column, own_indexes in rng.sample(EXTRAS, rng.randint(0, 6)):
             self.columns.append(column)
             indexes += own_indexes
+        if rng.random() < 0.15 and not self.key.value:
+            self.columns.append(Column("mate", "bigint"))
+            self._afterwards.append("ALTER TABLE t ALTER mate SET DEFAULT nextval('t_id_seq')")
         if rng.random() < 0.2 and self.server_major >= 18:
             self.columns.append(Column("unstored", "int", None, "GENERATED ALWAYS AS (-n) VIRTUAL"))
         for index in rng.sample(indexes, rng.randint(0, 4)):

@@ -9,6 +9,7 @@ setup {
 }
 teardown { DROP TABLE t; }
 
+# Lookups start among the changed keys, before a miss has refreshed the hints.
 session reader
 setup {
     LOAD 'seqcache'; DO 'BEGIN PERFORM seqcache.reset_stats(); END';
@@ -16,7 +17,8 @@ setup {
     SET enable_bitmapscan = off;
     DEALLOCATE ALL;
     PREPARE look_up AS
-        SELECT count((SELECT v FROM t WHERE id = i)) FROM generate_series(1, 20000) i;
+        SELECT count((SELECT v FROM t WHERE id = 1 + i % 20000))
+        FROM generate_series(10000, 29999) i;
 }
 step learn { BEGIN; EXECUTE look_up; }
 step look_up { EXECUTE look_up; COMMIT; }
