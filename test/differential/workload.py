@@ -184,7 +184,8 @@ class Workload:
             load.spoiled[column.name] = f"{load.spoiled.get(column.name, 'false')} OR g = {row}"
             load.expect(1, frozenset({column.sqlstate}))
         else:
-            twin = rng.choice([row - 1, load.lo, rng.randint(self.lowest, self.highest)])
+            twin = rng.choice([max(row - 1, self.lowest), load.lo,
+                               rng.randint(self.lowest, self.highest)])
             load.number = f"CASE g WHEN {row} THEN {twin} ELSE {load.number} END"
             load.expect(1, DUPLICATE)
 
@@ -234,8 +235,9 @@ class Workload:
         if self.table.deferrable_index or rng.random() < 0.75:
             return ""
         if rng.random() < 0.6:
-            back = rng.choice([1, 700])
-            load.number = f"CASE g % 7 WHEN 0 THEN g - {back} ELSE {load.number} END"
+            # Never below the lowest number so far, where it would surprise a later statement.
+            earlier = f"greatest(g - {rng.choice([1, 700])}, {self.lowest})"
+            load.number = f"CASE g % 7 WHEN 0 THEN {earlier} ELSE {load.number} END"
             load.expect(2, DUPLICATE | {"21000"})
         if not target or rng.random() < 0.7:
             return "ON CONFLICT DO NOTHING"
