@@ -183,16 +183,16 @@ SET ROLE regress_health_reader;
 SELECT count(*) AS without_the_column FROM seqcache.sequences;
 SET ROLE regress_health_owner;
 GRANT SELECT (id) ON secret TO regress_health_reader;
+SET ROLE regress_health_reader;
+EXECUTE behind;
+SELECT * FROM seqcache.repair(false);
+SELECT * FROM seqcache._advance('secret_id_seq', 10, 1000, false);
+SET ROLE regress_health_owner;
 ALTER TABLE secret ENABLE ROW LEVEL SECURITY;
 CREATE POLICY open_rows ON secret USING (open);
 SET ROLE regress_health_reader;
 EXECUTE behind;
-SELECT * FROM seqcache.repair(false);
-SELECT * FROM seqcache._advance('secret_id_seq', 10, false);
-SET row_security = off;
-EXECUTE behind;
-SELECT * FROM seqcache.repair(false);
-RESET row_security;
+SELECT * FROM seqcache._rows_ahead('secret', 'id', 1, 1000, 1);
 SET ROLE regress_health_owner;
 REVOKE USAGE ON SCHEMA health FROM regress_health_reader;
 SET ROLE regress_health_reader;
@@ -218,9 +218,44 @@ SELECT seqcache._next_value('secret');
 SELECT seqcache._next_value(0);
 SELECT last_value, is_called FROM secret_id_seq;
 -- A sequence never moves back.
-SELECT * FROM seqcache._advance('secret_id_seq', 900, false);
-SELECT * FROM seqcache._advance('secret_id_seq', 800, false);
+SELECT * FROM seqcache._advance('secret_id_seq', 900, 1000, false);
+SELECT * FROM seqcache._advance('secret_id_seq', 800, 1000, false);
 
+-- A table's code runs as its owner, and cannot make repair move another role's sequence.
 RESET ROLE;
+\set VERBOSITY default
+DROP SCHEMA health CASCADE;
+CREATE SCHEMA health AUTHORIZATION regress_health_owner;
+CREATE TABLE orders (id serial PRIMARY KEY);
+SET ROLE regress_health_owner;
+CREATE FUNCTION only_for_owner() RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    ASSERT current_user = 'regress_health_owner', 'run as the reader';
+    RETURN true;
+END $$;
+CREATE TABLE stray (id int DEFAULT nextval('orders_id_seq'));
+CREATE INDEX ON stray (id) WHERE only_for_owner();
+INSERT INTO stray VALUES (2147483646);
+RESET ROLE;
+SELECT table_name, problem, note FROM seqcache.sequences
+WHERE sequence = 'orders_id_seq'::regclass ORDER BY table_name::text;
+INSERT INTO orders VALUES (7);
+SELECT * FROM seqcache.repair(false);
+SET ROLE regress_health_reader;
+SELECT * FROM seqcache._rows_ahead('pg_authid', 'oid', 1, 10, 1);
+RESET ROLE;
+DROP TABLE stray, orders;
+
+-- Repair stays within the column's type, and follows a cycling sequence round its end.
+CREATE SEQUENCE wide;
+CREATE TABLE narrow (id int PRIMARY KEY DEFAULT nextval('wide'));
+INSERT INTO narrow VALUES (1), (2147483647);
+CREATE SEQUENCE ring MAXVALUE 1000 CYCLE;
+CREATE TABLE on_ring (id int PRIMARY KEY DEFAULT nextval('ring'));
+INSERT INTO on_ring SELECT generate_series(1, 10);
+SELECT setval('ring', 1000);
+SELECT * FROM seqcache.repair(false);
+SELECT nextval('wide') AS wide, nextval('ring') AS ring;
+
 DROP SCHEMA health CASCADE;
 DROP ROLE regress_health_owner, regress_health_reader;

@@ -63,7 +63,7 @@ DROP FUNCTION seqcache.advise_preloading();
 -- Sequence health
 
 -- The view seqcache.sequences and the function seqcache.repair. Names that begin with an underscore
--- are their parts. All of it runs with the caller's rights.
+-- are their parts. They show the caller nothing that the caller could not read.
 
 CREATE FUNCTION seqcache._drawn_by(expression pg_node_tree, table_schema oid)
 RETURNS TABLE (sequence oid, verbatim boolean)
@@ -75,8 +75,8 @@ CREATE FUNCTION seqcache._type_limit(type oid, modifier integer, ascending boole
 CREATE FUNCTION seqcache._next_value(sequence regclass) RETURNS numeric
     AS 'MODULE_PATHNAME', 'seqcache_next_value' LANGUAGE c STRICT;
 
-CREATE FUNCTION seqcache._advance(sequence regclass, past bigint, dry_run boolean,
-                                  OUT old_next bigint, OUT new_next bigint)
+CREATE FUNCTION seqcache._advance(sequence regclass, past bigint, last_usable bigint,
+                                  dry_run boolean, OUT old_next bigint, OUT new_next bigint)
     AS 'MODULE_PATHNAME', 'seqcache_advance' LANGUAGE c STRICT;
 
 -- Each sequence with each column that it feeds, as far as the caller may read both. A feed is
@@ -96,6 +96,7 @@ AS $$
         JOIN pg_type t ON t.oid = a.atttypid
         LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
         WHERE c.relkind IN ('r', 'p', 'f', 'v') AND a.attnum > 0
+          AND NOT pg_is_other_temp_schema(c.relnamespace)
     ), defaults AS (
         SELECT d.sequence, c.relid, c.attnum, d.verbatim
         FROM columns c, seqcache._drawn_by(c.expression, c.relnamespace) d
@@ -115,7 +116,6 @@ AS $$
         FROM feeds f JOIN columns c USING (relid, attnum)
         WHERE has_schema_privilege(c.relnamespace, 'USAGE')
           AND has_column_privilege(c.relid, c.attnum, 'SELECT')
-          AND NOT pg_is_other_temp_schema(c.relnamespace)
     ), partitions AS MATERIALIZED (
         SELECT r.*, above::oid FROM readable r, pg_partition_ancestors(r.relid) above
         WHERE above <> r.relid
@@ -175,9 +175,9 @@ $$;
 
 -- Among a column's values from next_value to last_id: the first that the sequence will produce,
 -- and, if there is one, the furthest of all. The settings make the planner take any index.
-CREATE FUNCTION seqcache._rows_ahead(table_name regclass, column_name name,
-                                     next_value bigint, last_id bigint, step bigint,
-                                     OUT first_duplicate bigint, OUT furthest_id bigint)
+CREATE FUNCTION seqcache._search_rows(table_name regclass, column_name name,
+                                      next_value bigint, last_id bigint, step bigint,
+                                      OUT first_duplicate bigint, OUT furthest_id bigint)
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_sort = off SET jit = off
 AS $$
@@ -202,6 +202,12 @@ BEGIN
 END
 $$;
 
+-- _search_rows as the table's owner, whose code the planner may run, for a caller who may read it all.
+CREATE FUNCTION seqcache._rows_ahead(table_name regclass, column_name name,
+                                     next_value bigint, last_id bigint, step bigint,
+                                     OUT first_duplicate bigint, OUT furthest_id bigint)
+    AS 'MODULE_PATHNAME', 'seqcache_rows_ahead' LANGUAGE c STABLE STRICT;
+
 -- One row of seqcache.sequences, or none if its subject has just been dropped.
 -- STABLE matters: rows are read with the calling query's snapshot, which is older than the look at
 -- the sequence, so a concurrent insert cannot make it seem behind.
@@ -218,12 +224,19 @@ DECLARE
     -- Ids that START skipped count as used, but not the unvisited range on the far side of zero.
     origin bigint := CASE WHEN ascending THEN greatest(s.seqmin, least(s.seqstart, 1))
                           ELSE least(s.seqmax, greatest(s.seqstart, -1)) END;
-    upcoming numeric := seqcache._next_value(sequence);
+    upcoming numeric;
     last_id numeric := own_limit;
     ids_in_all numeric;
     fed record;
     narrowest record;
 BEGIN
+    BEGIN
+        upcoming := seqcache._next_value(sequence);
+    EXCEPTION WHEN lock_not_available THEN
+        problem := 'unchecked';
+        note := 'the sequence is locked';
+        RETURN NEXT;
+    END;
     IF upcoming IS NULL THEN
         RETURN;
     ELSIF upcoming BETWEEN s.seqmin AND s.seqmax THEN
@@ -258,6 +271,7 @@ BEGIN
         WHEN fed.relkind = 'v' THEN 'rows not compared: this is a view'
         WHEN NOT verbatim THEN 'rows not compared: the default is not a plain nextval'
         WHEN NOT fed.is_number THEN 'rows not compared: the column is not an integer or numeric'
+        WHEN row_security_active(table_name) THEN 'rows not compared: row-level security applies'
         WHEN s.seqcycle AND NOT EXISTS (
             SELECT FROM pg_index i
             WHERE i.indrelid = table_name AND i.indisunique
@@ -275,9 +289,6 @@ BEGIN
         EXCEPTION
             WHEN SQLSTATE 'SC000' THEN
                 IF first_duplicate IS NOT NULL THEN problem := 'behind'; END IF;
-                IF row_security_active(table_name) THEN
-                    note := 'row-level security may hide rows';
-                END IF;
             WHEN transaction_rollback THEN
                 RAISE;
             WHEN OTHERS THEN
@@ -311,20 +322,33 @@ BEGIN
     END IF;
     FOR sick IN
         SELECT v.sequence, min(v.next_value) AS next_value,
-               min(v.furthest_id) AS lowest, max(v.furthest_id) AS highest,
-               string_agg(DISTINCT v.note, '; ') AS note
+               max(v.furthest_id * direction) FILTER (WHERE trusted) * direction AS furthest,
+               min(last_id * direction) FILTER (WHERE trusted AND v.note IS NULL) * direction
+                   AS last_id,
+               concat_ws('; ', string_agg(DISTINCT v.note, '; ') FILTER (WHERE unwell),
+                         string_agg(format('the owner of %s may not move it', v.table_name), '; ')
+                             FILTER (WHERE v.problem = 'behind' AND NOT trusted)) AS note
         FROM seqcache.sequences v
-        WHERE v.problem IN ('behind', 'unchecked')
-        GROUP BY v.sequence
+        JOIN pg_sequence s ON s.seqrelid = v.sequence
+        LEFT JOIN pg_class c ON c.oid = v.table_name
+        LEFT JOIN pg_attribute a ON (a.attrelid, a.attname) = (c.oid, v.column_name),
+        LATERAL (SELECT sign(s.seqincrement::numeric) AS direction,
+                        v.problem IN ('behind', 'unchecked') AS unwell,
+                        -- Anyone can name a sequence in a default, and fill that table with anything.
+                        has_sequence_privilege(c.relowner, v.sequence, 'UPDATE') AS trusted,
+                        seqcache._type_limit(a.atttypid, a.atttypmod, s.seqincrement > 0) AS last_id
+                ) feed
+        GROUP BY v.sequence, direction
+        HAVING bool_or(unwell)
         ORDER BY v.sequence::text COLLATE "C"
     LOOP
         sequence := sick.sequence;
         old_next := sick.next_value;
         new_next := NULL;
-        note := sick.note;
+        note := nullif(sick.note, '');
         IF NOT has_sequence_privilege(sequence, 'UPDATE') THEN
             note := concat_ws('; ', note, 'moving it takes the UPDATE privilege');
-        ELSIF sick.highest IS NOT NULL THEN
+        ELSIF sick.furthest IS NOT NULL THEN
             SELECT coalesce(a.old_next, sick.next_value), a.new_next,
                    concat_ws('; ', note, CASE
                        WHEN a.new_next IS NULL THEN 'it has no id beyond the furthest row'
@@ -333,8 +357,7 @@ BEGIN
                    END)
             INTO old_next, new_next, note
             FROM pg_sequence s,
-                 seqcache._advance(sequence, CASE WHEN s.seqincrement > 0 THEN sick.highest
-                                                  ELSE sick.lowest END, dry_run) a
+                 seqcache._advance(sequence, sick.furthest::bigint, sick.last_id::bigint, dry_run) a
             WHERE s.seqrelid = sequence;
             note := nullif(note, '');
         END IF;

@@ -1,12 +1,12 @@
 // Loads the library: settings and hooks.
 #include "btree/wrapper.h"
 #include "counters/counters.h"
-#include "counters/settings.h"
 #include "fkey/deferred.h"
 #include "fkey/probe.h"
 #include "pg/catalog.h"
 #include "pg/explain.h"
 #include "sequence/pins.h"
+#include "settings/settings.h"
 #include "writer/copy.h"
 #include "writer/insert.h"
 

@@ -1,6 +1,6 @@
 #include "btree/index.h"
 
-#include "counters/settings.h"
+#include "settings/settings.h"
 
 namespace seqcache::btree {
 

@@ -3,8 +3,8 @@
 
 #include "btree/search.h"
 #include "counters/counters.h"
-#include "counters/settings.h"
 #include "pg/buffers.h"
+#include "settings/settings.h"
 
 namespace seqcache::btree {
 

@@ -1,9 +1,9 @@
 #include "btree/leaf_map.h"
 
 #include "btree/search.h"
-#include "counters/settings.h"
 #include "pg/buffers.h"
 #include "pg/catalog.h"
+#include "settings/settings.h"
 
 namespace seqcache::btree {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "btree/lookup.h"
 #include "btree/run.h"
-#include "counters/settings.h"
+#include "settings/settings.h"
 
 namespace seqcache::btree {
 namespace {

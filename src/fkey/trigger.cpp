@@ -1,12 +1,12 @@
 #include "fkey/trigger.h"
 
 #include "counters/counters.h"
-#include "counters/settings.h"
 #include "fkey/deferred.h"
 #include "fkey/key_set.h"
 #include "fkey/probe.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
+#include "settings/settings.h"
 
 namespace seqcache::fkey {
 namespace {

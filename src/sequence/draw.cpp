@@ -1,10 +1,10 @@
 #include "sequence/draw.h"
 
 #include "counters/counters.h"
-#include "counters/settings.h"
 #include "sequence/cache.h"
 #include "sequence/page.h"
 #include "sequence/pins.h"
+#include "settings/settings.h"
 
 namespace seqcache::sequence {
 namespace {

@@ -55,37 +55,43 @@ class Visit {
 };
 static_assert(std::is_trivially_destructible_v<std::optional<Visit>>);
 
-// The next value before and after a move.
-using Move = std::array<int128, 2>;
+// The next value before and after a move; empty where there is none.
+using Move = std::array<std::optional<int64>, 2>;
 
 // Compares and moves under the page's lock, so that no value is drawn in between.
-Move advance(const Visit& visit, int64 past, bool dry_run) {
-    const int64 step = visit.options().seqincrement;
+Move advance(const Visit& visit, int64 past, int64 last_usable, bool dry_run) {
+    const FormData_pg_sequence& options = visit.options();
+    const int64 step = options.seqincrement;
+    const auto reaches = [step](int128 from, int64 to) {
+        return step > 0 ? from <= to : from >= to;
+    };
+
     sequence::LockedPage page = visit.lock_page();
-    const int128 next = visit.next_value(page);
-    const bool behind = visit.in_bounds(next) && (step > 0 ? next <= past : next >= past);
-    const int128 target = behind ? next + ((past - next) / step + 1) * step : next;
-    if (behind && visit.in_bounds(target) && !dry_run) {
+    int128 next = visit.next_value(page);
+    if (!visit.in_bounds(next) && options.seqcycle)
+        next = step > 0 ? options.seqmin : options.seqmax;
+    Move move;
+    if (visit.in_bounds(next)) move = {static_cast<int64>(next), static_cast<int64>(next)};
+    if (move[0] && reaches(next, past)) {
+        const int128 target = next + ((past - next) / step + 1) * step;
+        const bool usable = visit.in_bounds(target) && reaches(target, last_usable);
+        move[1] = usable ? std::optional(static_cast<int64>(target)) : std::nullopt;
         const auto last_value = static_cast<int64>(target - step);
-        if (RelationNeedsWAL(visit.relation())) {
+        if (usable && !dry_run && RelationNeedsWAL(visit.relation())) {
             page.store_and_log(pg::file_of(visit.relation()), last_value, 0, last_value);
-        } else {
+        } else if (usable && !dry_run) {
             page.store(last_value, 0);
         }
     }
     page.release();
-    return {next, target};
+    return move;
 }
 
-Datum bigints_or_nulls(FunctionCallInfo fcinfo, const Visit& visit, const Move& move) {
+Datum bigints_or_nulls(FunctionCallInfo fcinfo, const Move& move) {
     TupleDesc columns = nullptr;
     get_call_result_type(fcinfo, nullptr, &columns);
-    std::array<Datum, 2> values{};
-    std::array<bool, 2> nulls{};
-    for (size_t i = 0; i < move.size(); i++) {
-        values[i] = Int64GetDatum(static_cast<int64>(move[i]));
-        nulls[i] = !visit.in_bounds(move[i]);
-    }
+    std::array values = {Int64GetDatum(move[0].value_or(0)), Int64GetDatum(move[1].value_or(0))};
+    std::array nulls = {!move[0].has_value(), !move[1].has_value()};
     return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
 }
 
@@ -109,17 +115,19 @@ SEQCACHE_FUNCTION(seqcache_next_value) {
 }
 
 // Makes the first value of the sequence's grid beyond a given one its next, if that is a move
-// forward and leaves it a value to give. Returns the next value before and after.
+// forward and leaves it a usable value. Returns the next value before and after.
 SEQCACHE_FUNCTION(seqcache_advance) {
-    const bool dry_run = PG_GETARG_BOOL(2);
+    const bool dry_run = PG_GETARG_BOOL(3);
     const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), ACL_UPDATE);
     if (!visit) PG_RETURN_NULL();
     if (!dry_run && !visit->relation()->rd_islocaltemp) {
         PreventCommandIfReadOnly("seqcache.repair()");
     }
-    const seqcache::Move move = seqcache::advance(*visit, PG_GETARG_INT64(1), dry_run);
+    const seqcache::Move move =
+        seqcache::advance(*visit, PG_GETARG_INT64(1), PG_GETARG_INT64(2), dry_run);
     visit->close();
     // Values that this session has cached lie behind the new position.
-    if (!dry_run && move[0] != move[1] && visit->options().seqcache > 1) ResetSequenceCaches();
-    return seqcache::bigints_or_nulls(fcinfo, *visit, move);
+    if (!dry_run && move[1] && move[0] != move[1] && visit->options().seqcache > 1)
+        ResetSequenceCaches();
+    return seqcache::bigints_or_nulls(fcinfo, move);
 }

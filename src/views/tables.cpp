@@ -1,8 +1,9 @@
 // One row of seqcache.tables.
 #include "btree/wrapper.h"
-#include "counters/settings.h"
 #include "fkey/constraint.h"
 #include "fkey/trigger.h"
+#include "settings/settings.h"
+#include "views/owner.h"
 #include "writer/copy.h"
 #include "writer/effects.h"
 
@@ -138,29 +139,16 @@ bool may_describe(Oid table) {
             pg_attribute_aclcheck_all(table, GetUserId(), ACL_INSERT, ACLMASK_ANY) == ACLCHECK_OK);
 }
 
-// Loading a partition key evaluates its constant parts, which must not run with the reader's
-// rights.
-std::array<Datum, 5> describe_as_owner(Relation table) {
-    Oid reader = InvalidOid;
-    int security = 0;
-    GetUserIdAndSecContext(&reader, &security);
-    SetUserIdAndSecContext(table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
-    const int nesting = NewGUCNestLevel();
-    const std::array<Datum, 5> columns = Description(table).columns();
-    AtEOXact_GUC(false, nesting);
-    SetUserIdAndSecContext(reader, security);
-    return columns;
-}
-
 }  // namespace
 }  // namespace seqcache::views
 
 SEQCACHE_FUNCTION(seqcache_describe_table) {
+    using namespace seqcache::views;
     const Oid oid = PG_GETARG_OID(0);
-    Relation table =
-        seqcache::views::may_describe(oid) ? try_table_open(oid, AccessShareLock) : nullptr;
+    Relation table = may_describe(oid) ? try_table_open(oid, AccessShareLock) : nullptr;
     if (table == nullptr) PG_RETURN_NULL();
-    std::array<Datum, 5> values = seqcache::views::describe_as_owner(table);
+    std::array<Datum, 5> values =
+        as_owner_of(table, [table] { return Description(table).columns(); });
     table_close(table, AccessShareLock);
 
     TupleDesc columns = nullptr;

@@ -15,8 +15,10 @@ class Insert {
     explicit Insert(ModifyTableState* node) : node_(node), source_(outerPlanState(node)) {}
 
     std::optional<Decline> check(const PlannedStmt* statement) {
-        facts_ = target_facts(node_->resultRelInfo->ri_RelationDesc,
-                              outerPlan(node_->ps.plan)->plan_rows);
+        // EXPLAIN ANALYZE asks again after the statement has run, when its rows are already
+        // counted.
+        const double rows = node_->mt_done ? 0 : outerPlan(node_->ps.plan)->plan_rows;
+        facts_ = target_facts(node_->resultRelInfo->ri_RelationDesc, rows);
         if (facts_.decline) return facts_.decline;
         Effects effects;
         if (const std::optional<Decline> decline = check_plan(statement, effects)) return decline;

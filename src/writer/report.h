@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/counters.h"
-#include "counters/settings.h"
+#include "settings/settings.h"
 
 namespace seqcache::writer {
 

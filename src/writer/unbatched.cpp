@@ -1,8 +1,8 @@
 #include "writer/unbatched.h"
 
 #include "btree/wrapper.h"
-#include "counters/settings.h"
 #include "fkey/trigger.h"
+#include "settings/settings.h"
 #include "writer/indexes.h"
 
 namespace seqcache::writer {

@@ -1,6 +1,6 @@
 #include "writer/writer.h"
 
-#include "counters/settings.h"
+#include "settings/settings.h"
 
 namespace seqcache::writer {
 

@@ -93,6 +93,27 @@ def test_a_locked_table_is_reported_after_lock_timeout(server, database, cursor)
                            WHERE table_name = 'other'::regclass""", dbname=database) == [(None,)]
 
 
+def test_a_locked_sequence_is_reported_after_lock_timeout(server, database, cursor):
+    cursor.execute(f"{IMPORTED}; CREATE TABLE other (id serial)")
+    cursor.execute("BEGIN; TRUNCATE t RESTART IDENTITY")
+    assert server.query(f"SET lock_timeout = '200ms'; {PROBLEMS}", dbname=database) == [
+        ("other_id_seq", None), ("t_id_seq", "unchecked")]
+
+
+def test_another_sessions_temporary_table_does_not_hide_a_sequence(server, database, cursor):
+    cursor.execute("CREATE SEQUENCE s MAXVALUE 100 START 99")
+    cursor.execute("CREATE TEMP TABLE t (id int DEFAULT nextval('s'))")
+    assert server.query(PROBLEMS, dbname=database) == [("s", "nearly exhausted")]
+
+
+def test_foreign_rows_are_examined_only_for_their_owner(server, database, cursor):
+    cursor.execute("""CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+        CREATE FOREIGN TABLE t (id serial) SERVER files OPTIONS (program 'echo 5')""")
+    assert server.query(PROBLEMS, dbname=database) == [("t_id_seq", "behind")]
+    assert server.query(f"SET ROLE pg_read_all_data; {PROBLEMS}", dbname=database) == [
+        ("t_id_seq", "unchecked")]
+
+
 def test_other_sessions_temporary_sequences_are_left_out(server, database, cursor):
     cursor.execute("CREATE TEMP SEQUENCE free; " + IMPORTED.replace("TABLE", "TEMP TABLE"))
     assert server.query(PROBLEMS, dbname=database) == []

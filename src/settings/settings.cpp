@@ -1,4 +1,4 @@
-#include "counters/settings.h"
+#include "settings/settings.h"
 
 #include "pg/server.h"
 
