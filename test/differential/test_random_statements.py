@@ -81,13 +81,16 @@ def test_same_answers(trial, totals, seed):
     totals.update(trial(seed), trials=1)
 
 
-def test_share_on_fast_paths(trial, totals, capsys):
+def test_share_on_fast_paths(trial, totals, server, capsys):
     if totals["trials"] < 20:
         totals = sum((trial(seed) for seed in range(1, 21)), Counter())
     share = {name: totals[name] / totals["statements"] for name in ("fast", "batched", "failed")}
     with capsys.disabled():
         print(f"\nOf {totals['statements']} INSERT and COPY statements, {share['fast']:.0%} took a"
               f" fast path, {share['batched']:.0%} were batched and {share['failed']:.0%} failed.")
+        if not server.query("SELECT FROM pg_collation WHERE collprovider = 'i' AND collname ~ 'icu'"
+                            " LIMIT 1"):
+            print("This server lacks ICU, so every collation in the trials was bytewise.")
     assert share["batched"] > 0.4
     assert [name for name in (*FAST_PATHS, "sequence_values", "lookup_hits")
             if not totals[name]] == []

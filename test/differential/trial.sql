@@ -7,7 +7,13 @@ SET jit = off;
 SET statement_timeout = '2min';  -- so that an endless loop fails the trial
 
 CREATE DOMAIN stars AS int CHECK (VALUE BETWEEN 1 AND 5);
-CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+DO $$ BEGIN
+    CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    CREATE COLLATION dictionary_order (provider = icu, locale = 'und');
+EXCEPTION WHEN feature_not_supported THEN  -- a server built without ICU
+    CREATE COLLATION caseless FROM "C";
+    CREATE COLLATION dictionary_order FROM "POSIX";
+END $$;
 CREATE SEQUENCE tickets;
 CREATE SEQUENCE wheel MINVALUE 5 MAXVALUE 400 INCREMENT 3 CYCLE;
 CREATE TABLE log (position serial, note text);
