@@ -88,8 +88,7 @@ def test_share_on_fast_paths(trial, totals, server, capsys):
     with capsys.disabled():
         print(f"\nOf {totals['statements']} INSERT and COPY statements, {share['fast']:.0%} took a"
               f" fast path, {share['batched']:.0%} were batched and {share['failed']:.0%} failed.")
-        if not server.query("SELECT FROM pg_collation WHERE collprovider = 'i' AND collname ~ 'icu'"
-                            " LIMIT 1"):
+        if not server.query("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'"):
             print("This server lacks ICU, so every collation in the trials was bytewise.")
     assert share["batched"] > 0.4
     assert [name for name in (*FAST_PATHS, "sequence_values", "lookup_hits")

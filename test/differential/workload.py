@@ -295,7 +295,7 @@ class Workload:
                        for type_ in ("smallint", "int", "bigint")]
         column, probe = rng.choice(probes)
         indexed = self.twins.ask_stock(
-            "SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]"
+            "SELECT 1 FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]"
             f" WHERE indrelid = 't'::regclass AND attname = '{column}' AND indpred IS NULL")
         self.twins.must("SET enable_seqscan = off; SET enable_bitmapscan = off")
         self.twins.must(
