@@ -3,6 +3,16 @@
 #include "pg/buffers.h"
 
 namespace seqcache::pg {
+
+#if PG_VERSION_NUM < 160000
+
+void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId command, int options,
+                 BulkInsertState bulk) {
+    table_multi_insert(table, rows, count, command, options, bulk);
+}
+
+#else
+
 namespace {
 
 Size space_for(const TupleTableSlot* row) {
@@ -10,8 +20,6 @@ Size space_for(const TupleTableSlot* row) {
            sizeof(ItemIdData);
 }
 
-// Rows of one size never fit into the gaps that they leave, so spare pages cannot change their
-// order. Rows of several sizes would take a spare page where stock fills a gap.
 bool have_one_size(TupleTableSlot* const* rows, int count) {
     const Size space = space_for(rows[0]);
     return space < TOAST_TUPLE_THRESHOLD &&
@@ -20,21 +28,40 @@ bool have_one_size(TupleTableSlot* const* rows, int count) {
 
 }  // namespace
 
+// The server extends the table by as many pages as one call's rows need. A row would take one of
+// those where a single insert fills a gap on an earlier page.
 void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId command, int options,
                  BulkInsertState bulk) {
-    // From 16 on the server extends the table by as many pages as one call's rows need.
-    if (PG_VERSION_NUM < 160000 || bulk != nullptr || have_one_size(rows, count)) {
+    const Size page =
+        BLCKSZ - SizeOfPageHeaderData - RelationGetTargetPageFreeSpace(table, HEAP_DEFAULT_FILLFACTOR);
+    if (bulk != nullptr) {
         table_multi_insert(table, rows, count, command, options, bulk);
-        return;
-    }
-    const Size page = BLCKSZ - SizeOfPageHeaderData -
-                      RelationGetTargetPageFreeSpace(table, HEAP_DEFAULT_FILLFACTOR);
-    for (int from = 0, to = 0; from < count; from = to) {
-        Size used = space_for(rows[to++]);
-        for (; to < count && used + space_for(rows[to]) <= page; to++) used += space_for(rows[to]);
-        table_multi_insert(table, rows + from, to - from, command, options, nullptr);
+    } else if (space_for(rows[0]) <= page && have_one_size(rows, count)) {
+        // These leave no gap that one of them fits. A bulk state keeps the new pages out of the free
+        // space map, whose update would send later statements' rows elsewhere. It must see only one
+        // extension, because it makes each further one as large.
+        constexpr int kPagesPerCall = 32;
+        const int most = kPagesPerCall * static_cast<int>(page / space_for(rows[0]));
+        for (int from = 0; from < count; from += most) {
+            BulkInsertStateData own{nullptr, InvalidBuffer, InvalidBlockNumber, InvalidBlockNumber, 0};
+            table_multi_insert(table, rows + from, std::min(most, count - from), command, options, &own);
+            ReleaseBulkInsertStatePin(&own);
+        }
+    } else {
+        for (int from = 0, to = 0; from < count; from = to) {
+            Size used = space_for(rows[to++]);
+            while (to < count && used + space_for(rows[to]) <= page) used += space_for(rows[to++]);
+            // The server would count two pages for a row that exceeds the fill factor.
+            if (used > page) {
+                table_tuple_insert(table, rows[from], command, options, nullptr);
+            } else {
+                table_multi_insert(table, rows + from, to - from, command, options, nullptr);
+            }
+        }
     }
 }
+
+#endif
 
 void pin_found_row(IndexScanDesc scan, int& row_size) {
     Relation table = scan->heapRelation;
