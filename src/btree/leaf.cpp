@@ -64,7 +64,7 @@ bool Leaf::try_map(IndexTuple entry) {
     return false;
 }
 
-bool Leaf::is_before(int offset, IndexTuple entry) const {
+inline bool Leaf::is_before(int offset, IndexTuple entry) const {
     IndexTuple item = item_at(page_, offset);
     const int order = index_.order.compare(item, entry);
     if (order != 0 || unique_) return order < 0;
@@ -131,6 +131,11 @@ int Leaf::add(const IndexTuple* entries, int count) {
 
     int offset = P_FIRSTDATAKEY(opaque_);
     if (P_RIGHTMOST(opaque_) && offset < end_ && is_before(end_ - 1, entries[0])) offset = end_;
+    // A few searches touch most of a page, and the run probably goes on as densely on the next.
+    constexpr int kFewSearches = 4;
+    if (plan.count >= kFewSearches && !P_RIGHTMOST(opaque_)) {
+        pg::prefetch_page(index_.rel, opaque_->btpo_next);
+    }
     int inside = 0;
     for (; inside < plan.count && offset < end_; inside++) {
         IndexTuple entry = entries[inside];

@@ -54,9 +54,19 @@ inline int item_size_on(Page page) {
     return (header->pd_special - header->pd_upper) / std::max<int>(1, PageGetMaxOffsetNumber(page));
 }
 
+// Asks for the memory where a block probably is. GCC drops a call to a function that only
+// prefetches, so these must be inlined.
+[[gnu::always_inline]] inline void prefetch_page(Relation rel, BlockNumber block) {
+    constexpr int kLineSize = 64;
+    const Buffer buffer = recent_buffer(rel, block);
+    if (buffer <= 0) return;
+    __builtin_prefetch(GetBufferDescriptor(buffer - 1), 1);
+    const char* page = static_cast<const char*>(BufferGetBlock(buffer));
+    for (int at = 0; at < BLCKSZ; at += kLineSize) __builtin_prefetch(page + at);
+}
+
 // A read of one item waits for memory four times in a row: for the buffer's header, the page's, the
 // line pointer and the item. This starts all four at once, assuming items of one size, in order.
-// GCC drops a call to a function that only prefetches, so it must be inlined.
 [[gnu::always_inline]] inline void prefetch_item(Relation rel, BlockNumber block, int offset,
                                                  int item_size) {
     const Buffer buffer = recent_buffer(rel, block);
