@@ -32,19 +32,21 @@ bool have_one_size(TupleTableSlot* const* rows, int count) {
 // those where a single insert fills a gap on an earlier page.
 void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId command, int options,
                  BulkInsertState bulk) {
-    const Size page =
-        BLCKSZ - SizeOfPageHeaderData - RelationGetTargetPageFreeSpace(table, HEAP_DEFAULT_FILLFACTOR);
+    const Size page = BLCKSZ - SizeOfPageHeaderData -
+                      RelationGetTargetPageFreeSpace(table, HEAP_DEFAULT_FILLFACTOR);
     if (bulk != nullptr) {
         table_multi_insert(table, rows, count, command, options, bulk);
     } else if (space_for(rows[0]) <= page && have_one_size(rows, count)) {
-        // These leave no gap that one of them fits. A bulk state keeps the new pages out of the free
-        // space map, whose update would send later statements' rows elsewhere. It must see only one
-        // extension, because it makes each further one as large.
+        // These leave no gap that one of them fits. A bulk state keeps the new pages out of the
+        // free space map, whose update would send later statements' rows elsewhere. It must see
+        // only one extension, because it makes each further one as large.
         constexpr int kPagesPerCall = 32;
         const int most = kPagesPerCall * static_cast<int>(page / space_for(rows[0]));
         for (int from = 0; from < count; from += most) {
-            BulkInsertStateData own{nullptr, InvalidBuffer, InvalidBlockNumber, InvalidBlockNumber, 0};
-            table_multi_insert(table, rows + from, std::min(most, count - from), command, options, &own);
+            BulkInsertStateData own{nullptr, InvalidBuffer, InvalidBlockNumber, InvalidBlockNumber,
+                                    0};
+            table_multi_insert(table, rows + from, std::min(most, count - from), command, options,
+                               &own);
             ReleaseBulkInsertStatePin(&own);
         }
     } else {

@@ -41,6 +41,25 @@ def test_explain_analyze_counts_as_stock(cursor, statement):
     assert session_count(cursor, "insert_statements") == 1
 
 
+@pytest.mark.parametrize("statement, verdict", [
+    (INSERT, "batched"),
+    ("INSERT INTO t (n) VALUES (1)", "not batched"),
+    ("INSERT INTO wide SELECT generate_series(1, 1000)", "not batched"),
+])
+def test_explain_option_agrees_with_what_ran(installation, cursor, statement, verdict):
+    if installation.major < 18:
+        pytest.skip("extensions can add EXPLAIN options from PostgreSQL 18 on")
+    cursor.execute(f"{TABLE}; CREATE TABLE wide (n int) PARTITION BY HASH (n)")
+    for part in range(30):
+        cursor.execute(f"""CREATE TABLE wide_{part} PARTITION OF wide
+                           FOR VALUES WITH (MODULUS 30, REMAINDER {part})""")
+    cursor.execute(f"EXPLAIN (ANALYZE, SEQCACHE, FORMAT JSON) {statement}")
+    assert cursor.fetchone()[0][0]["Plan"]["Seqcache"].split(":")[0] == verdict
+    assert session_count(cursor, "insert_statements") == (verdict == "batched")
+    cursor.execute(f"EXPLAIN (FORMAT JSON) {statement}")
+    assert "Seqcache" not in cursor.fetchone()[0][0]["Plan"]
+
+
 def test_table_statistics_count_as_stock(cursor):
     figures = {}
     for enabled in ("off", "on"):
