@@ -158,6 +158,14 @@ class Each {
     const List* list_;
 };
 
+// A new process's malloc returns any 128 kB of free heap to the kernel, so a statement that needs a
+// little more pays for it afresh every time. Freeing one large block raises that limit, as it does
+// after a session's first sort.
+inline void keep_freed_memory(Size bytes) {
+    static bool done = false;
+    if (!std::exchange(done, true)) pfree(palloc(bytes));
+}
+
 inline Size work_mem_bytes() { return static_cast<Size>(work_mem) * 1024; }
 
 }  // namespace seqcache::pg

@@ -9,6 +9,8 @@ enum class Stage : uint8 { Reading, Checking, Writing };
 
 class Batch {
   public:
+    Batch() { pg::keep_freed_memory(kMostBytes); }
+
     Row& add(const RowFormat& format) {
         auto* row = reinterpret_cast<Row*>(arena.allocate(sizeof(Row)));
         format.allocate_values(*row, arena);
