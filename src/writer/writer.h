@@ -38,7 +38,7 @@ class Writer {
     bool keeps_partition_order_ = false;
     bool may_wait_ = false;  // whether a row of any target so far can wait for a transaction
     pg::Vector<Target*> queued_;
-    int unwritten_ = 0;  // the position of the first such row
+    int unwritten_ = 0;  // where the rows of the batch that are not written yet begin
     int skipped_ = 0;
     Size pending_bytes_ = 0;
     Size bytes_written_ = 0;
