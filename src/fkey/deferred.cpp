@@ -3,6 +3,7 @@
 #include "fkey/trigger.h"
 #include "pg/catalog.h"
 #include "pg/memory.h"
+#include "pg/transaction.h"
 
 namespace seqcache::fkey {
 namespace {
@@ -41,9 +42,8 @@ Oid lock_own_function() {
 
     LOCKTAG tag;
     SET_LOCKTAG_OBJECT(tag, MyDatabaseId, ProcedureRelationId, function, 0);
-    ResourceOwner resources = std::exchange(CurrentResourceOwner, TopTransactionResourceOwner);
-    const LockAcquireResult result = LockAcquire(&tag, AccessShareLock, false, true);
-    CurrentResourceOwner = resources;
+    LockAcquireResult result = LOCKACQUIRE_NOT_AVAIL;
+    pg::for_top_transaction([&] { result = LockAcquire(&tag, AccessShareLock, false, true); });
     if (result == LOCKACQUIRE_NOT_AVAIL) return InvalidOid;
     AcceptInvalidationMessages();
     return known.get(InvalidOid, look_up_own_function) == function ? function : InvalidOid;

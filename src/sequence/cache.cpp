@@ -1,6 +1,7 @@
 #include "sequence/cache.h"
 
 #include "pg/memory.h"
+#include "pg/transaction.h"
 
 namespace seqcache::sequence {
 namespace {
@@ -33,10 +34,7 @@ void create_cache() {
 
 // As in stock, the lock belongs to the top transaction, so that it outlives any savepoint.
 void lock_for_transaction(pg::SequenceState* state) {
-    ResourceOwner resources = CurrentResourceOwner;
-    CurrentResourceOwner = TopTransactionResourceOwner;
-    LockRelationOid(state->sequence, RowExclusiveLock);
-    CurrentResourceOwner = resources;
+    pg::for_top_transaction([state] { LockRelationOid(state->sequence, RowExclusiveLock); });
     state->locked_in = pg::local_transaction();
 }
 

@@ -1,6 +1,7 @@
 #include "sequence/pins.h"
 
 #include "pg/buffers.h"
+#include "pg/transaction.h"
 
 namespace seqcache::sequence {
 namespace {
@@ -13,9 +14,9 @@ uint64 current_round = 1;
 
 void release_all() {
     current_round++;
-    ResourceOwner resources = std::exchange(CurrentResourceOwner, TopTransactionResourceOwner);
-    while (kept_count > 0) ReleaseBuffer(kept[--kept_count]);
-    CurrentResourceOwner = resources;
+    pg::for_top_transaction([] {
+        while (kept_count > 0) ReleaseBuffer(kept[--kept_count]);
+    });
 }
 
 bool is_kept(const Entry* entry) { return entry->pin_round == current_round && entry->is_pinned; }
@@ -41,9 +42,7 @@ void unpin_page(Entry* entry) {
     entry->is_pinned = false;
     const bool used_before = std::exchange(entry->pin_round, current_round) == current_round;
     if (used_before && may_keep_another()) {
-        ResourceOwner resources = std::exchange(CurrentResourceOwner, TopTransactionResourceOwner);
-        IncrBufferRefCount(entry->buffer);
-        CurrentResourceOwner = resources;
+        pg::for_top_transaction([entry] { IncrBufferRefCount(entry->buffer); });
         kept[kept_count++] = entry->buffer;
         entry->is_pinned = true;
     }
