@@ -21,7 +21,6 @@ bool holds_any(const IndexInfo* info, const Bitmapset* columns) {
 
 void open_indexes(ResultRelInfo* table, bool speculative) {
     if (table->ri_IndexRelationDescs == nullptr) ExecOpenIndices(table, speculative);
-    for (int i = 0; i < table->ri_NumIndices; i++) btree::wrap(table->ri_IndexRelationDescs[i]);
 }
 
 Indexes::Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitmapset* drawn)

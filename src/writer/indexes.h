@@ -6,7 +6,7 @@
 
 namespace seqcache::writer {
 
-// Opens the table's indexes unless they are open, and wraps its btrees.
+// Opens the table's indexes unless they are open.
 void open_indexes(ResultRelInfo* table, bool speculative);
 
 // The part of a batch that went to one table.
