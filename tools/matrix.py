@@ -8,12 +8,13 @@ from tools.installation import Postgres
 from tools.source import newest_release, source_tree
 from tools.system import BUILD, JOBS, ToolError, locked, need, run
 
-SERVERS = ("cassert", "16", "17", "18")
+WITH_ASSERTIONS = {"cassert": 15, "cassert18": 18}
+SERVERS = (*WITH_ASSERTIONS, "16", "17", "18")
 
 
-def _build_with_assertions(prefix: Path) -> None:
+def _build_with_assertions(prefix: Path, major: int) -> None:
     need("make", "gcc", "bison", "flex", "perl", "pkgconf", "libicu-dev", "zlib1g-dev")
-    release = newest_release(15)
+    release = newest_release(major)
     print(f"Building PostgreSQL {release} with assertions, once; it takes minutes", flush=True)
     with tempfile.TemporaryDirectory(dir=prefix.parent) as directory:
         run([f"{source_tree(release)}/configure", f"--prefix={prefix}", "--enable-cassert",
@@ -37,8 +38,8 @@ def matrix_postgres(name: str) -> Postgres:
         prefix, done = servers / name, servers / f"{name}.done"
         if not (done.exists() and prefix.exists()):
             shutil.rmtree(prefix, ignore_errors=True)
-            if name == "cassert":
-                _build_with_assertions(prefix)
+            if name in WITH_ASSERTIONS:
+                _build_with_assertions(prefix, WITH_ASSERTIONS[name])
             else:
                 _install_from_conda_forge(prefix, name)
             done.touch()

@@ -8,14 +8,19 @@ from pathlib import Path
 
 from tools.system import BUILD, ToolError, locked, need, run
 
+# The Debian release whose archive has the source of PostgreSQL 18.
+NEWER_RELEASE = "forky"
+
 
 def _source_entries() -> str:
-    """deb-src lines for the Debian repositories that this machine already uses."""
+    """deb-src lines for the Debian archives that this machine already uses."""
     release = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
     targets = run(["apt-get", "indextargets", "--no-release-info", "--format",
                    "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)", "Identifier: Packages"])
     ours = rf"^deb-src \S+ {re.escape(release)}(?:-updates|-security)? main$"
-    return "\n".join(sorted(set(re.findall(ours, targets, re.MULTILINE)))) + "\n"
+    entries = set(re.findall(ours, targets, re.MULTILINE))
+    entries |= {entry.replace(f" {release} ", f" {NEWER_RELEASE} ") for entry in entries}
+    return "\n".join(sorted(entries)) + "\n"
 
 
 @functools.cache
