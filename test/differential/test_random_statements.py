@@ -12,22 +12,45 @@ from random import Random
 
 import pytest
 
-from random_table import MEMBER, RandomTable
-from twins import Mismatch, Twins
+from origins import ORIGINS
+from random_table import MEMBER, PRELUDE, RandomTable
+from tools.server import PRELOAD, Server
+from twins import Mismatch, Twins, execute
 from workload import FAST_PATHS, Workload
 
 HERE = Path(__file__).parent
 FIRST_SEED = int(os.environ.get("SEQCACHE_SEED", "1"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEQCACHE_TRIALS", "30")))
+USUAL_TRIALS = 30
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEQCACHE_TRIALS", USUAL_TRIALS)))
 STEPS = 36
+ROWS_FOR_SIZES = 24_000
+
+# No background work: VACUUM changes sizes, and a checkpoint makes sequences log again.
+QUIET = {"fsync": "off", "autovacuum": "off", "checkpoint_timeout": "1d", "max_wal_size": "64GB"}
+
+
+def before_insert(body, each="STATEMENT"):
+    return f"""
+        CREATE FUNCTION fault() RETURNS trigger LANGUAGE plpgsql
+            AS $$ BEGIN {body}; RETURN new; END $$;
+        CREATE TRIGGER fault BEFORE INSERT ON t FOR EACH {each} EXECUTE FUNCTION fault()"""
+
 
 # Each fault is planted on seqcache's side alone, and named with the comparison that must find it.
+# The fast paths are off meanwhile, so that the fault is the only difference.
 FAULTS = {
     "a wrong value": ("table", "ALTER TABLE t ALTER touched SET DEFAULT 1"),
-    "a value drawn too many": ("sequence state", """
-        CREATE FUNCTION waste() RETURNS trigger LANGUAGE plpgsql
-            AS 'BEGIN PERFORM nextval(''wheel''); RETURN NULL; END';
-        CREATE TRIGGER waste AFTER INSERT ON t EXECUTE FUNCTION waste()"""),
+    "a value drawn too many": ("sequence state", before_insert("PERFORM nextval('wheel')")),
+    "ids wasted": ("the number of ids used", before_insert("""
+        PERFORM nextval('tickets') FROM generate_series(1, 33)
+        WHERE current_query() LIKE '%unreturnable%'""")),
+    "a needless transaction id": ("the number of transaction ids",
+                                  before_insert("PERFORM pg_current_xact_id()")),
+    "another SQLSTATE": ("error", "ALTER DOMAIN stars ADD CONSTRAINT a CHECK (9/(6 - VALUE) > 0)"),
+    "another detail": ("error", "ALTER TABLE t ALTER touched SET DEFAULT 1"),
+    "another context": ("error", before_insert("NULL", each="ROW")),
+    "a loose table": ("size", "ALTER TABLE t SET (fillfactor = 80)"),
+    "a loose index": ("size", "ALTER INDEX t_pkey SET (fillfactor = 70)"),
     "an unchecked foreign key": ("result", """
         UPDATE pg_trigger SET tgenabled = 'D' WHERE tgfoid = '"RI_FKey_check_ins"'::regproc;
         GRANT ALL ON t TO PUBLIC"""),
@@ -41,26 +64,32 @@ FAULTS = {
 
 
 @pytest.fixture(scope="module")
-def trial(stock_server, server, tmp_path_factory):
-    """trial(seed) runs one seed, and returns its tally and seqcache's counters."""
-    sides = {stock_server: (HERE / "stand_in.sql").read_text(), server: "CREATE EXTENSION seqcache"}
-    for side, functions in sides.items():
-        side.query("CREATE DATABASE trials")
-        side.query(f"CREATE ROLE {MEMBER}; CREATE EXTENSION amcheck; {functions}", dbname="trials")
+def sides(installation):
+    with Server(installation, QUIET) as stock, Server(installation, {**QUIET, **PRELOAD}) as cached:
+        for side, functions in ((stock, (HERE / "stand_in.sql").read_text()),
+                                (cached, "CREATE EXTENSION seqcache")):
+            side.query(f"CREATE ROLE {MEMBER}; CREATE EXTENSION amcheck; {functions}")
+        yield stock, cached
 
-    def run(seed, fault=None):
+
+@pytest.fixture(scope="module")
+def trial(sides, tmp_path_factory):
+    """trial(seed) runs one seed, and returns its tally and seqcache's counters."""
+    stock_server, server = sides
+
+    def run(seed, fault=None, work=lambda workload: workload.run(STEPS), leaves=0):
         rng = Random(seed)
-        table = RandomTable(rng, server.installation.major)
-        with (closing(stock_server.connect("trials")) as stock,
-              closing(server.connect("trials")) as cached):
+        table = RandomTable(rng, server.installation.major, leaves=leaves)
+        with (closing(stock_server.connect()) as stock,
+              closing(server.connect()) as cached):
             twins = Twins(stock, cached)
             workload = Workload(rng, table, twins)
             try:
-                for statement in [(HERE / "trial.sql").read_text(), *table.ddl]:
+                for statement in [PRELUDE, *table.ddl]:
                     twins.must(statement)
                 if fault:
-                    cached.cursor().execute(fault)
-                workload.run(STEPS)
+                    execute(cached, f"SET seqcache.enabled = off; {fault}")
+                work(workload)
             except Exception as error:
                 script = tmp_path_factory.mktemp("trial") / f"seed{seed}.sql"
                 script.write_text("\n".join(twins.transcript) + "\n")
@@ -81,23 +110,40 @@ def test_same_answers(trial, totals, seed):
     totals.update(trial(seed), trials=1)
 
 
-def test_share_on_fast_paths(trial, totals, server, capsys):
-    if totals["trials"] < 20:
-        totals = sum((trial(seed) for seed in range(1, 21)), Counter())
+def grow(workload):
+    workload.grow(ROWS_FOR_SIZES)
+
+
+@pytest.mark.parametrize("seed", SEEDS[:max(1, len(SEEDS) // 4)])
+def test_same_sizes(trial, seed):
+    trial(seed, work=grow, leaves=40 if seed % 3 == 0 else 0)
+
+
+def test_what_the_trials_reached(trial, totals, sides, capsys):
+    if totals["trials"] < USUAL_TRIALS:
+        totals = sum((trial(seed) for seed in range(1, USUAL_TRIALS + 1)), Counter())
     share = {name: totals[name] / totals["statements"] for name in ("fast", "batched", "failed")}
     with capsys.disabled():
         print(f"\nOf {totals['statements']} INSERT and COPY statements, {share['fast']:.0%} took a"
-              f" fast path, {share['batched']:.0%} were batched and {share['failed']:.0%} failed.")
-        if not server.query("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'"):
+              f" fast path, {share['batched']:.0%} were batched and {share['failed']:.0%} failed."
+              f" {totals['several_bad_rows']} had several bad rows; {totals['excused']} of COPY's"
+              " errors were for another line than stock's.")
+        if not sides[0].query("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'"):
             print("This server lacks ICU, so every collation in the trials was bytewise.")
+    wanted = (*ORIGINS, "several_bad_rows", "without_transaction_id",
+              *FAST_PATHS, "sequence_values", "lookup_hits")
+    assert [name for name in wanted if not totals[name]] == []
     assert share["batched"] > 0.4
-    assert [name for name in (*FAST_PATHS, "sequence_values", "lookup_hits")
-            if not totals[name]] == []
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_planted_fault_is_caught(trial, name):
     comparison, fault = FAULTS[name]
-    with pytest.raises(Mismatch, match=f"^{comparison} differs"):
-        for seed in range(1, 30):
-            trial(seed, fault)
+    work = {"work": grow} if comparison == "size" else {}
+    for seed in range(1, USUAL_TRIALS + 1):
+        try:
+            trial(seed, fault, **work)
+        except Mismatch as mismatch:
+            if str(mismatch).startswith(f"{comparison} differs"):
+                return
+    pytest.fail(f"no trial noticed that the {comparison} differs")

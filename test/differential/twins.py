@@ -3,19 +3,30 @@
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
 import psycopg2
-from psycopg2.extensions import TRANSACTION_STATUS_INERROR, connection
+from psycopg2.extensions import TRANSACTION_STATUS_IDLE, TRANSACTION_STATUS_INERROR, connection
 
 Rows = list[tuple[Any, ...]]
 
-# A statement that fails may have used one batch more or fewer values of a sequence.
-BATCH_ROWS = 2048
+# A statement that fails may have used twice stock's ids, and so many more.
+SPARE_IDS = 32
+# A table or an index is within this share of stock's size, give or take a few pages.
+SIZE_TOLERANCE, SPARE_PAGES = 0.1, 2
 
 SEQUENCES = "SELECT * FROM sequences()"
+PAGES = """
+    WITH own AS (SELECT * FROM pg_class
+                 WHERE relnamespace = 'trial'::regnamespace AND relkind IN ('r', 'i'))
+    SELECT name, pg_relation_size(oid) / current_setting('block_size')::int
+    FROM (SELECT coalesce(pg_get_indexdef(oid), relname), oid FROM own
+          UNION ALL SELECT 'the TOAST table of ' || relname, reltoastrelid FROM own
+          WHERE reltoastrelid <> 0) relations (name, oid)
+    ORDER BY name, oid"""
 AMCHECK = """
     SELECT count(bt_index_parent_check(oid, heapallindexed => true))
     FROM pg_class WHERE relnamespace = 'trial'::regnamespace AND relkind = 'i'
@@ -32,6 +43,7 @@ class Outcome:
     count: int = 0
     sqlstate: str | None = None
     message: tuple[str | None, ...] = ()
+    context: str | None = None
 
 
 def execute(session: connection, sql: str, copy_data: bytes | None = None) -> Outcome:
@@ -47,8 +59,8 @@ def execute(session: connection, sql: str, copy_data: bytes | None = None) -> Ou
             d = error.diag
             # Where in the heap a row lies is no part of the answer.
             detail = re.sub(r"tuple \(\d+,\d+\)", "tuple", d.message_detail or "")
-            return Outcome(sqlstate=error.pgcode, message=(
-                d.message_primary, detail, d.message_hint, d.context,
+            return Outcome(sqlstate=error.pgcode, context=d.context, message=(
+                d.message_primary, detail, d.message_hint, d.schema_name,
                 d.table_name, d.column_name, d.constraint_name))
         return Outcome(cursor.fetchall() if cursor.description else [], cursor.rowcount)
 
@@ -58,8 +70,15 @@ def describe(stock: Outcome, cached: Outcome) -> str:
         if ours != theirs and stock.sqlstate == cached.sqlstate:
             return f"first row that differs\n  stock:    {theirs}\n  seqcache: {ours}"
     return "outcome\n" + "\n".join(
-        f"  {name} {side.count} rows, {side.sqlstate} {side.message}"
+        f"  {name} {side.count} rows, {side.sqlstate} {side.message}"[:500]
+        + f" in {side.context}"[:200]
         for name, side in (("stock:   ", stock), ("seqcache:", cached)))
+
+
+def moving_to(positions: Rows) -> str:
+    """SQL that gives a session these positions, and a known lastval() and random()."""
+    moves = "".join(f"setval('{name}', {value}), " for name, value, *_ in positions)
+    return f"SELECT {moves}nextval('wheel'), setseed(0.5)"
 
 
 class Twins:
@@ -70,14 +89,16 @@ class Twins:
         self.cached = cached
         self.transcript: list[str] = []
 
-    def run(self, sql: str, *, what: str = "result", copy_data: bytes | None = None,
-            either_of: frozenset[str] = frozenset()) -> Outcome:
-        """With several bad rows, each side may fail with any of the SQLSTATEs in `either_of`."""
+    def both(self, sql: str, copy_data: bytes | None = None) -> tuple[Outcome, Outcome]:
         self.transcript.append(f"{sql};" if copy_data is None
                                else "\\" + sql.replace("STDIN", "'rows.dat'"))
-        stock = execute(self.stock, sql, copy_data)
-        cached = execute(self.cached, sql, copy_data)
-        if stock != cached and not {stock.sqlstate, cached.sqlstate} <= either_of:
+        return execute(self.stock, sql, copy_data), execute(self.cached, sql, copy_data)
+
+    def run(self, sql: str, *, what: str = "result", copy_data: bytes | None = None,
+            excuse: Callable[[Outcome, Outcome], bool] = lambda *_: False) -> Outcome:
+        stock, cached = self.both(sql, copy_data)
+        if stock != cached and not excuse(stock, cached):
+            what = "error" if stock.sqlstate and cached.sqlstate else what
             raise Mismatch(f"{what} differs after {sql[:600]}\n{describe(stock, cached)}")
         return stock
 
@@ -90,6 +111,16 @@ class Twins:
         outcome = execute(self.stock, query)
         assert outcome.sqlstate is None, f"{query} failed on stock: {outcome.message}"
         return outcome.rows
+
+    def try_on_stock(self, first: str, sql: str, copy_data: bytes) -> Outcome:
+        """Runs `first` and a COPY on one side only, and undoes both."""
+        idle = self.stock.get_transaction_status() == TRANSACTION_STATUS_IDLE
+        positions = self.positions()
+        self.ask_stock(f"{'BEGIN' if idle else 'SAVEPOINT alone'}; {first}")
+        outcome = execute(self.stock, sql, copy_data)
+        self.ask_stock("ROLLBACK" if idle else "ROLLBACK TO alone; RELEASE alone")
+        self.ask_stock(moving_to(positions))
+        return outcome
 
     def export(self, query: str, options: str) -> bytes:
         self.transcript.append(f"\\copy ({query}) TO 'rows.dat' ({options})")
@@ -106,14 +137,42 @@ class Twins:
         rows = execute(self.cached, "SELECT counter, session_value FROM seqcache.stats").rows
         return Counter({name: value for name, value in rows})
 
-    def realign(self) -> None:
-        """After a failed statement: bound the difference in values used, then remove it."""
-        pairs = zip(self.ask_stock(SEQUENCES), execute(self.cached, SEQUENCES).rows, strict=True)
-        for (name, value, _, step), (_, ours, _, _) in pairs:
-            if abs(ours - value) > abs(step) * BATCH_ROWS * 2:  # a row may draw twice
-                raise Mismatch(f"sequence {name} is at {ours}, over a batch from stock's {value}")
-            self.must(f"SELECT setval('{name}', {value})")
-        self.must("SELECT nextval('wheel'), setseed(0.5)")
+    def positions(self) -> Rows:
+        """Where stock's sequences stand."""
+        return self.ask_stock(SEQUENCES)
+
+    def compare_ids_used(self, before: Rows) -> Rows:
+        """After a failed statement. Returns stock's positions, for `moving_to`."""
+        stock, cached = (side.rows for side in self.both(SEQUENCES))
+        for start, theirs, ours in zip(before, stock, cached, strict=True):
+            name, first, first_called, step, cache = start
+            used, we_used = (max(0, (value - first) // step + called - first_called)
+                             for _, value, called, *_ in (theirs, ours))
+            unseen = cache - 1  # values that a session holds, but the sequence counts as used
+            if we_used > 2 * (used + unseen) + SPARE_IDS + unseen:
+                raise Mismatch(f"the number of ids used differs: stock took {used} from {name},"
+                               f" and seqcache {we_used}")
+        return stock
+
+    def compare_transaction_ids(self, sql: str, times: int) -> int:
+        """Runs a statement in transactions of its own. Returns how many took no id in stock."""
+        asked = f"{sql}; SELECT pg_current_xact_id_if_assigned() IS NULL"
+        pairs = [self.both(asked) for _ in range(times)]
+        for pair in pairs:
+            if pair[0].sqlstate or pair[1].sqlstate:
+                raise Mismatch(f"a statement failed that must not: {sql[:600]}\n{describe(*pair)}")
+        stock, cached = (sum(outcome.rows == [(True,)] for outcome in side) for side in zip(*pairs))
+        if cached < stock:
+            raise Mismatch(f"the number of transaction ids differs: stock took {times - stock} and"
+                           f" seqcache {times - cached} in {times} runs of {sql[:600]}")
+        return stock
+
+    def compare_sizes(self) -> None:
+        stock, cached = (side.rows for side in self.both(PAGES))
+        for (name, theirs), (_, ours) in zip(stock, cached, strict=True):
+            if abs(ours - theirs) > theirs * SIZE_TOLERANCE + SPARE_PAGES:
+                raise Mismatch(f"size differs: {theirs} pages in stock, {ours} with seqcache,"
+                               f" of {name}")
 
     def compare_sequences(self) -> None:
         self.must("SELECT *, if_defined(format('currval(%L)', name)), if_defined('lastval()')"

@@ -2,65 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from random import Random
 
+from copy_file import CopyFile
+from load import Load
+from origins import origins_of
 from random_table import FIRST_ROW, MEMBER, Column, RandomTable
-from twins import Outcome, Twins
+from sabotage import Sabotage
+from twins import Outcome, Rows, Twins, moving_to
 
 SIZES = [1, 1, 2, 3, 4, 10, 10, 33, 128, 128, 400, 400, 1000, 1025, 2500, 9000]
-DUPLICATE = frozenset({"23505", "23P01"})
 FAST_PATHS = ("insert_rows", "copy_rows", "index_appends", "index_run_entries", "fkey_probes",
               "fkey_memo_hits")
 COPY_OPTIONS = ["FORMAT text", "FORMAT csv", "FORMAT binary", "FORMAT binary",
                 "FORMAT csv, HEADER, DELIMITER ';', NULL 'none'"]
 
 
-@dataclass
-class Load:
-    """The rows lo to hi of one statement, and what is wrong with them."""
-
-    lo: int
-    hi: int
-    columns: list[Column]
-    order: str
-    number: str = "g"  # SQL for the row's number; a repeated number makes duplicates
-    spoiled: dict[str, str] = field(default_factory=dict)  # column -> which rows get its bad value
-    bad_rows: int = 0
-    sqlstates: frozenset[str] = frozenset()
-
-    @property
-    def names(self) -> str:
-        return ", ".join(column.name for column in self.columns)
-
-    def expect(self, rows: int, sqlstates: frozenset[str]) -> None:
-        self.bad_rows += rows
-        self.sqlstates |= sqlstates
-
-    def leave_out_draws(self) -> None:
-        """For rows that are computed beforehand on one side, which must not move a sequence."""
-        self.columns = [column for column in self.columns if "nextval" not in str(column.value)]
-
-    def query(self, wrap: str = "{}") -> str:
-        values = ", ".join(wrap.format(self._value(column)) + f" AS {column.name}"
-                           for column in self.columns)
-        return f"SELECT {values} FROM generate_series({self.lo}, {self.hi}) g {self.order}"
-
-    def _value(self, column: Column) -> str:
-        value = f"({column.value})::{base_type(column)}"
-        if column.name in self.spoiled:
-            value = (f"CASE WHEN {self.spoiled[column.name]}"
-                     f" THEN ({column.bad})::{base_type(column)} ELSE {value} END")
-        return value.format(n=f"({self.number})", lo=self.lo, hi=self.hi)
-
-
-def base_type(column: Column) -> str:
-    name = column.type.split()[0]
-    return {"stars": "int", "serial": "int", "bigserial": "bigint"}.get(name, name)
-
-
 class Workload:
-    """`tally` counts the statements that add rows, and how many took a fast path."""
+    """`tally` counts the statements that add rows, the paths that they took, and their errors."""
 
     def __init__(self, rng: Random, table: RandomTable, twins: Twins) -> None:
         self.rng = rng
@@ -72,12 +31,30 @@ class Workload:
         self.savepoints = 0
         self.prepared: dict[str, str] = {}
 
+    def set_up_session(self) -> None:
+        self.twins.must(f"SET work_mem = '{self.rng.choice(['64kB', '256kB', '4MB', '4MB'])}'")
+        self.twins.must("SELECT setseed(0.5)")
+
+    def grow(self, rows: int) -> None:
+        """Loads good rows and compares sizes. What a failed statement leaves is not comparable."""
+        self.set_up_session()
+        for groups in self.rng.sample([3, 20, 100, 240], 2):
+            self.twins.must(f"CREATE INDEX ON t ((n % {groups}), n)")
+        while self.highest - self.lowest < rows:
+            size = self.rng.choice([3, 100, rows // 10, rows // 3, rows // 2])
+            self.add_rows(size, may_fail=False)
+            assert not self.tally["failed"]
+            self.twins.compare_sizes()
+            if self.rng.random() < 0.2:
+                self.change_rows()
+                self.twins.must("VACUUM t")
+
     def run(self, steps: int) -> None:
         actions: dict[Callable[[], None], int] = {
             self.add_rows: 20, self.steer_transaction: 7, self.change_rows: 3, self.look_up: 3,
-            self.use_sequences: 3, self.toggle_spare_parent: 2, self.maintain: 2}
-        self.twins.must(f"SET work_mem = '{self.rng.choice(['64kB', '256kB', '4MB', '4MB'])}'")
-        self.twins.must("SELECT setseed(0.5)")
+            self.use_sequences: 3, self.toggle_spare_parent: 2, self.maintain: 2,
+            self.offer_known_rows: 2}
+        self.set_up_session()
         for action in self.rng.choices(list(actions), list(actions.values()), k=steps):
             action()
             # Not after every step: looking starts subtransactions, which could hide stale state.
@@ -90,20 +67,25 @@ class Workload:
         self.twins.compare_rows()
         self.twins.compare_indexes()
 
-    def attempt(self, sql: str) -> None:
-        self.recover(self.twins.run(sql))
+    def attempt(self, sql: str) -> Outcome:
+        before = self.twins.positions()
+        outcome = self.twins.run(sql)
+        self.recover(outcome, before)
+        return outcome
 
-    def recover(self, outcome: Outcome) -> None:
+    def recover(self, outcome: Outcome, before: Rows) -> None:
         if outcome.sqlstate is None:
             return
+        self.tally.update(origins_of(outcome))
         assert outcome.sqlstate == "42501" or not outcome.sqlstate.startswith("42"), (
             f"the workload wrote bad SQL: {outcome.message}")
         if self.twins.aborted and self.savepoints:
             self.twins.must("ROLLBACK TO point")
         elif self.twins.aborted:
-            self.end_transaction("ROLLBACK")
+            self.in_transaction = False
+            self.twins.must("ROLLBACK")
         self.twins.must("RESET ROLE")
-        self.twins.realign()
+        self.twins.must(moving_to(self.twins.compare_ids_used(before)))
 
     def end_transaction(self, how: str) -> None:
         self.in_transaction, self.savepoints = False, 0
@@ -128,41 +110,45 @@ class Workload:
             self.twins.must("RELEASE point")
             self.savepoints -= 1
 
-    def add_rows(self) -> None:
+    def add_rows(self, size: int = 0, may_fail: bool = True) -> None:
         rng, twins = self.rng, self.twins
-        load = self.new_load()
-        if rng.random() < 0.25:
-            for _ in range(rng.choice([1, 1, 1, 3])):
-                self.spoil(load)
+        load = self.new_load(size or rng.choice(SIZES))
+        options = rng.choice(COPY_OPTIONS)
+        form = "merge" if rng.random() < 0.04 else "insert"
+        if not self.table.row_security and rng.random() < 0.3:
+            form = "binary copy" if "binary" in options else "copy"
+            load.leave_out_draws()
+        sabotage = Sabotage(rng, self.table, twins, load)
+        if may_fail and rng.random() < 0.4:
+            sabotage.spoil(form, range(self.lowest, self.highest + 1))
         as_member = self.table.row_security or rng.random() < 0.1
-        copy_data = None
-        if not self.table.row_security and rng.random() < 0.25:
-            sql, copy_data = self.copy_statement(load)
-        elif rng.random() < 0.04:
-            sql = (f"MERGE INTO t USING ({load.query()}) s ON false WHEN NOT MATCHED THEN"
-                   f" INSERT ({load.names}) OVERRIDING SYSTEM VALUE VALUES ({load.names})")
-        else:
-            sql = self.insert_statement(load)
-        if self.table.refers_to_itself and load.number != "g":
-            load.expect(1, frozenset({"23503"}))  # the replaced row may be another's parent
 
-        before = twins.counters()
+        counted, original = twins.counters(), twins.positions()
+        if sabotage.sequence_move:
+            twins.must("SELECT setval('%s', %d)" % sabotage.sequence_move)
         if as_member:
             twins.must(f"SET ROLE {MEMBER}")
-        outcome = twins.run(sql, copy_data=copy_data,
-                            either_of=load.sqlstates if load.bad_rows > 1 else frozenset())
-        self.recover(outcome)
+        if "copy" in form:
+            outcome = self.copy(load, options, sabotage)
+        elif form == "merge":
+            outcome = self.attempt(
+                f"MERGE INTO t USING ({load.query()}) s ON false WHEN NOT MATCHED THEN"
+                f" INSERT ({load.names}) OVERRIDING SYSTEM VALUE VALUES ({load.names})")
+        else:
+            outcome = self.attempt(self.insert_statement(load, sabotage, may_fail))
         if as_member:
             twins.must("RESET ROLE")
-        moved = twins.counters() - before
+        if sabotage.sequence_move:
+            twins.must(moving_to([row for row in original if row[0] == sabotage.sequence_move[0]]))
+        moved = twins.counters() - counted
         self.tally.update(
             statements=1, failed=outcome.sqlstate is not None,
+            several_bad_rows=outcome.sqlstate is not None and len(set(sabotage.rows)) > 1,
             batched=bool(moved["insert_statements"] or moved["copy_statements"]),
             fast=any(moved[name] for name in FAST_PATHS))
 
-    def new_load(self) -> Load:
+    def new_load(self, size: int) -> Load:
         rng, key = self.rng, self.table.key
-        size = rng.choice(SIZES)
         if rng.random() < 0.85:
             lo, self.highest = self.highest + 1, self.highest + size
         else:
@@ -175,51 +161,63 @@ class Workload:
         order = rng.choice([""] * 5 + ["ORDER BY g DESC", "ORDER BY md5(g::text)"])
         return Load(lo, lo + size - 1, columns, order)
 
-    def spoil(self, load: Load) -> None:
-        rng = self.rng
-        row = rng.choice([load.lo, load.hi, rng.randint(load.lo, load.hi)])
-        candidates = [column for column in load.columns if column.bad]
-        if candidates and rng.random() < 0.65:
-            column = rng.choice(candidates)
-            load.spoiled[column.name] = f"{load.spoiled.get(column.name, 'false')} OR g = {row}"
-            load.expect(1, frozenset({column.sqlstate}))
-        else:
-            twin = rng.choice([max(row - 1, self.lowest), load.lo,
-                               rng.randint(self.lowest, self.highest)])
-            load.number = f"CASE g WHEN {row} THEN {twin} ELSE {load.number} END"
-            load.expect(1, DUPLICATE)
-
     def literals(self, load: Load) -> list[tuple[str, ...]]:
         load.leave_out_draws()
         return self.twins.ask_stock(load.query("quote_nullable(({})::text)"))
 
-    def copy_statement(self, load: Load) -> tuple[str, bytes]:
-        load.leave_out_draws()
-        options = self.rng.choice(COPY_OPTIONS)
-        data = self.twins.export(load.query(), options)
-        if options == "FORMAT text" and self.rng.random() < 0.15:
-            lines = data.splitlines(keepends=True)
-            lines.insert(self.rng.randrange(len(lines) + 1), b"one field\n")
-            data = b"".join(lines)
-            load.expect(1, frozenset({"22P02", "22P04", "22007"}))
-        where = ""
-        if not self.table.refers_to_itself and self.rng.random() < 0.05:
-            where = "WHERE n % 3 > 0"
-        return f"COPY t ({load.names}) FROM STDIN ({options}) {where}", data
+    def copy(self, load: Load, options: str, sabotage: Sabotage) -> Outcome:
+        twins = self.twins
+        filtered = not self.table.refers_to_itself and self.rng.random() < 0.05
+        file = CopyFile(twins, load, options, "WHERE n % 3 > 0" * filtered, sabotage.damage)
+        rewind = moving_to(twins.positions())
+        if sabotage.rows:
+            twins.must(rewind + "; SAVEPOINT loading" * self.in_transaction)
 
-    def insert_statement(self, load: Load) -> str:
+        def excuse(stock: Outcome, cached: Outcome) -> bool:
+            if not sabotage.rows:
+                return False
+            if self.in_transaction:
+                twins.must("ROLLBACK TO loading")
+            self.tally["excused"] += 1
+            return file.excuses(stock, cached, rewind)
+
+        before = twins.positions()
+        outcome = twins.run(file.statement, copy_data=file.data(), excuse=excuse)
+        self.recover(outcome, before)
+        return outcome
+
+    def offer_known_rows(self) -> None:
+        """Statements whose rows all conflict, and so need a transaction id only to log a draw."""
+        table = self.table
+        if self.in_transaction or table.deferrable_index:
+            return
+        columns = [column for column in table.columns if column.value]
+        if not table.key.value and not table.unique_numbers:
+            if not table.conflict_target:
+                return
+            columns.append(table.key)
+        names = ", ".join(column.name for column in columns)
+        known = f"SELECT {names} FROM t WHERE n % 5 > 0 AND grp <> 2 ORDER BY n, id LIMIT 3"
+        self.twins.must(moving_to(self.twins.positions()))  # Neither side has logged ahead now.
+        self.tally["without_transaction_id"] += self.twins.compare_transaction_ids(
+            f"INSERT INTO t ({names}) OVERRIDING SYSTEM VALUE {known} ON CONFLICT DO NOTHING", 5)
+
+    def insert_statement(self, load: Load, sabotage: Sabotage, may_repeat: bool) -> str:
         rng = self.rng
-        conflict = self.conflict_clause(load)
+        conflict = self.conflict_clause(load, may_repeat)
+        target = "v" if sabotage.through_view or rng.random() < 0.05 else "t"
         shapes = [self.select_source] * 3 + [self.joined_source]
-        if load.hi - load.lo < 3000 and not any("[]" in column.type for column in load.columns):
+        size = 1e9 if sabotage.in_source else load.hi - load.lo  # Only a query computes its rows.
+        if size < 3000 and not any("[]" in column.type for column in load.columns):
             shapes.append(self.unnest_source)
-        if load.hi - load.lo < 500:
+        if size < 500:
             shapes += [self.values_source] * 2 + [self.sorted_values_source]
         source, arguments = rng.choice(shapes)(load)
         both = "old.id, new.id" if self.table.server_major >= 18 else "id"
-        returning = rng.choice(["", "", "", "RETURNING id", f"RETURNING {both}",
-                                "RETURNING tableoid::regclass::text, md5(t::text)"])
-        sql = (f"INSERT INTO t ({load.names}) OVERRIDING SYSTEM VALUE {source}"
+        place = "tableoid::regclass::text" if target == "t" else "n"
+        returning = sabotage.returning or rng.choice(
+            ["", "", "", "RETURNING id", f"RETURNING {both}", f"RETURNING {place}, md5(t::text)"])
+        sql = (f"INSERT INTO {target} AS t ({load.names}) OVERRIDING SYSTEM VALUE {source}"
                f" {conflict} {returning}")
         if returning and rng.random() < 0.1:
             sql = f"WITH added AS ({sql}) SELECT * FROM added"
@@ -230,15 +228,14 @@ class Workload:
             self.twins.must(f"PREPARE {self.prepared[sql]} AS {sql}")
         return f"EXECUTE {self.prepared[sql]} ({', '.join(arguments)})"
 
-    def conflict_clause(self, load: Load) -> str:
+    def conflict_clause(self, load: Load, may_repeat: bool) -> str:
         rng, target = self.rng, self.table.conflict_target
         if self.table.deferrable_index or rng.random() < 0.75:
             return ""
-        if rng.random() < 0.6:
+        if may_repeat and rng.random() < 0.6:
             # Never below the lowest number so far, where it would surprise a later statement.
             earlier = f"greatest(g - {rng.choice([1, 700])}, {self.lowest})"
             load.number = f"CASE g % 7 WHEN 0 THEN {earlier} ELSE {load.number} END"
-            load.expect(2, DUPLICATE | {"21000"})
         if not target or rng.random() < 0.7:
             return "ON CONFLICT DO NOTHING"
         action = rng.choice(["NOTHING", "UPDATE SET touched = t.touched + 1"])
@@ -253,9 +250,9 @@ class Workload:
 
     def unnest_source(self, load: Load) -> tuple[str, list[str]]:
         rows = self.literals(load)
-        arrays = [f"ARRAY[{', '.join(values)}]::{base_type(column)}[]"
+        arrays = [f"ARRAY[{', '.join(values)}]::{column.base_type}[]"
                   for column, values in zip(load.columns, zip(*rows), strict=True)]
-        parameters = ", ".join(f"${i}::{base_type(column)}[]"
+        parameters = ", ".join(f"${i}::{column.base_type}[]"
                                for i, column in enumerate(load.columns, 1))
         return f"SELECT * FROM unnest({parameters})", arrays
 
@@ -274,7 +271,7 @@ class Workload:
     def sorted_values_source(self, load: Load) -> tuple[str, list[str]]:
         rows = self.literals(load)
         values = ", ".join(f"({', '.join(row)}, {i})" for i, row in enumerate(rows))
-        casts = ", ".join(f"{column.name}::{base_type(column)}" for column in load.columns)
+        casts = ", ".join(f"{column.name}::{column.base_type}" for column in load.columns)
         return f"SELECT {casts} FROM (VALUES {values}) v ({load.names}, place) ORDER BY place", []
 
     def change_rows(self) -> None:
@@ -289,7 +286,7 @@ class Workload:
         start = rng.randint(self.lowest, self.highest) - 300
         probes = [("n", f"({start} + g)::{rng.choice(['int', 'bigint'])}")]
         if key.value:
-            probes.append(("id", f"({key.value.format(n=f'({start} + g)')})::{base_type(key)}"))
+            probes.append(("id", f"({key.value.format(n=f'({start} + g)')})::{key.base_type}"))
         else:
             probes += [("id", f"((g - 200) * {rng.choice([1, 1, 7])})::{type_}")
                        for type_ in ("smallint", "int", "bigint")]

@@ -1,4 +1,4 @@
--- What every trial starts from, on both sides.
+-- What a random table needs, and what every trial starts from.
 DROP SCHEMA IF EXISTS trial CASCADE;
 CREATE SCHEMA trial;
 GRANT USAGE ON SCHEMA trial TO PUBLIC;
@@ -15,6 +15,7 @@ EXCEPTION WHEN feature_not_supported THEN  -- a server built without ICU
     CREATE COLLATION dictionary_order FROM "POSIX";
 END $$;
 CREATE SEQUENCE tickets;
+CREATE SEQUENCE stubs MINVALUE -32768;  -- for a smallint column, which it outgrows
 CREATE SEQUENCE wheel MINVALUE 5 MAXVALUE 400 INCREMENT 3 CYCLE;
 CREATE TABLE log (position serial, note text);
 
@@ -48,10 +49,13 @@ EXCEPTION WHEN object_not_in_prerequisite_state THEN
     RETURN NULL;
 END $$;
 
-CREATE FUNCTION sequences(OUT name text, OUT value bigint, OUT called boolean, OUT step bigint)
+CREATE FUNCTION sequences(OUT name text, OUT value bigint, OUT called boolean, OUT step bigint,
+                          OUT cache bigint)
 RETURNS SETOF record LANGUAGE plpgsql AS $$
 BEGIN
-    FOR name, step IN SELECT seqrelid::regclass::text, seqincrement FROM pg_sequence ORDER BY 1 LOOP
+    FOR name, step, cache IN
+        SELECT seqrelid::regclass::text, seqincrement, seqcache FROM pg_sequence ORDER BY 1
+    LOOP
         EXECUTE 'SELECT last_value, is_called FROM ' || name INTO value, called;
         RETURN NEXT;
     END LOOP;

@@ -1,14 +1,17 @@
 """A random table: its definition, and how to make valid and invalid rows for it.
 
-A row is a function of its number `n`, so rows are valid by construction and the workload knows
-how many bad ones a statement holds. Volatile defaults are reduced to values that repeat.
+A row is a function of its number `n`, so rows are valid by construction and a test knows which
+ones are bad. Volatile defaults are reduced to values that repeat.
 """
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 
 FIRST_ROW = 1_000_000
-MEMBER = "differential_member"
+MEMBER = "differential_member"  # a role that must exist
+PRELUDE = Path(__file__).with_name("trial.sql").read_text()
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,12 @@ class Column:
     value: str | None = None  # SQL over {n}, {lo} and {hi}; None if the server fills the column
     options: str = ""
     bad: str | None = None  # a value that the table refuses
-    sqlstate: str = ""  # the error for `bad`
+
+    @property
+    def base_type(self) -> str:
+        """The type in which a client sends the value; it has none of the column's limits."""
+        name = re.split(r"[ (]", self.type)[0]
+        return {"stars": "int", "serial": "int", "bigserial": "bigint"}.get(name, name)
 
 
 @dataclass(frozen=True)
@@ -71,12 +79,7 @@ EXTRAS = [
      ["(left(body, 2600))", "(md5(body))"]),
     (Column("bulky", "text", f"CASE WHEN {{n}} % 61 = 0 THEN {NOISE} END"),
      ["(left(bulky, 1500))"]),
-    (Column("title", "text", "'t' || {n} % 300", bad=NOISE, sqlstate="54000"),
-     ["(title)"]),
-    (Column("needed", "int", "{n} % 9", "NOT NULL", "NULL", "23502"), ["(needed)"]),
-    (Column("small", "int", "{n} % 100", "CONSTRAINT low CHECK (small < 100)", "100", "23514"),
-     ["(small)"]),
-    (Column("rating", "stars", "1 + {n} % 5", bad="6", sqlstate="23514"), ["(rating)"]),
+    (Column("device", "int", "{n} % 200"), ["(device, n)", "(device, n DESC)", "(device)"]),
     (Column("doubled", "bigint", options="GENERATED ALWAYS AS (n * 2) STORED"), ["(doubled)"]),
     (Column("created", "timestamptz", options="DEFAULT date_trunc('century', now())"),
      ["(created)", "(created, grp)"]),
@@ -84,6 +87,24 @@ EXTRAS = [
     (Column("token", "int", options="DEFAULT length(gen_random_uuid()::text)"), ["(token)"]),
     (Column("ticket", "bigint", options="DEFAULT nextval('tickets')"), ["(ticket)"]),
     (Column("author", "name", options="DEFAULT current_user"), ["(author)"]),
+]
+
+# Columns with a value that is refused, each at another stage, and the statements that arrange it.
+HAZARDS = [
+    ([Column("needed", "int", "{n} % 9", "NOT NULL", "NULL")], []),
+    ([Column("small", "int", "{n} % 100", "CONSTRAINT low CHECK (small < 100)", "100")], []),
+    ([Column("rating", "stars", "1 + {n} % 5", bad="6")], []),
+    ([Column("code", "varchar(6)", "'c' || {n} % 1000", bad="'far too long'")], []),
+    ([Column("exponent", "int", "{n} % 8", bad="5000"),
+      Column("growth", "float8", options="GENERATED ALWAYS AS (2 ^ exponent) STORED")], []),
+    ([Column("stub", "smallint", options="DEFAULT nextval('stubs')")], []),
+    ([Column("flat", "text", "'f' || {n} % 10", bad="repeat('x', 9000)")],
+     ["ALTER TABLE t ALTER flat SET STORAGE PLAIN"]),
+    ([Column("title", "text", "'t' || {n} % 300", bad=NOISE)], ["CREATE INDEX ON t (title)"]),
+    ([Column("area", "float8", "{n} % 50", bad="-1")], ["CREATE INDEX ON t (sqrt(area))"]),
+    ([Column("volume", "float8", "1 + {n} % 50", bad="0")],
+     ["CREATE TRIGGER loud AFTER INSERT ON t FOR EACH ROW WHEN (ln(new.volume) > 9)"
+      " EXECUTE FUNCTION log_row()"]),
 ]
 
 # The parent's columns, its key for k, and the types that the child's column may have.
@@ -115,16 +136,23 @@ TRIGGERS = [
 
 
 class RandomTable:
-    """The table `t`, its parents, and the statements in `ddl` that create them."""
+    """The table `t`, its parents, its view `v`, and the statements in `ddl` that create them.
 
-    def __init__(self, rng: Random, server_major: int) -> None:
+    `ddl` follows PRELUDE. `padding` is a number of columns that stay null. With `leaves`, the table
+    is partitioned and has at least so many partitions, most of them two levels down.
+    """
+
+    def __init__(self, rng: Random, server_major: int, padding: int = 0, leaves: int = 0) -> None:
         self.rng = rng
         self.server_major = server_major
         self.ddl: list[str] = []
         self.parents: list[Parent] = []
         self.columns = [Column("n", "int", "{n}"), Column("grp", "int", "{n} / 40 % 6"),
                         Column("touched", "int", options="DEFAULT 0")]
-        self.partition_column = rng.choice([None] * 7 + ["n", "grp", "id"])
+        self.columns += [Column(f"padding{i}", "int") for i in range(padding)]
+        self.partition_column = rng.choice([None] * (0 if leaves else 6) + ["n", "grp", "id"])
+        self.leaves = leaves or rng.choice([2, 2, 12])
+        self.unique_numbers = False
         self.conflict_target: str | None = None
         self.deferrable_index = False
         self.refers_to_itself = False
@@ -134,6 +162,7 @@ class RandomTable:
         self.columns.append(self.key)
         self._add_unique_indexes()
         self._add_extras()
+        self._add_hazards()
         for number in range(rng.choice([0, 0, 1, 1, 2])):
             self._add_parent(f"parent{number}")
         if rng.random() < 0.15 and not self.partition_column:
@@ -185,8 +214,9 @@ class RandomTable:
         if not self.partition_column:
             choices += ["ALTER TABLE t ADD EXCLUDE USING btree (n WITH =)",
                         "ALTER TABLE t ADD EXCLUDE USING gist (int4range(n, n + 1) WITH &&)"]
-        for statement in rng.sample(choices, rng.choice([0, 0, 0, 1, 1, 2])):
+        for statement in rng.sample(choices, rng.choice([0, 0, 1, 1, 1, 2])):
             self.deferrable_index |= "DEFERRABLE" in statement
+            self.unique_numbers |= self.partition_column != "id"
             add(statement)
 
     def _add_extras(self) -> None:
@@ -202,6 +232,15 @@ class RandomTable:
             self.columns.append(Column("unstored", "int", None, "GENERATED ALWAYS AS (-n) VIRTUAL"))
         for index in rng.sample(indexes, rng.randint(0, 4)):
             self._afterwards.append(f"CREATE INDEX ON t {index}")
+
+    def _add_hazards(self) -> None:
+        for columns, statements in self.rng.sample(HAZARDS, self.rng.randint(1, 5)):
+            self.columns += columns
+            self._afterwards += statements
+        homeless = {"n": "0", "grp": "9"}
+        self.columns = [replace(column, bad=homeless.get(column.name))
+                        if column.name == self.partition_column != "id" else column
+                        for column in self.columns]
 
     def _add_parent(self, name: str) -> None:
         rng = self.rng
@@ -223,7 +262,7 @@ class RandomTable:
         pick = rng.choice(["{n}", "{n} / 100", SHUFFLED, "nullif({n}, {n} / 9 * 9)"])
         parts = zip(rng.choice(child_types), key.split(", "), strict=True)
         own = [Column(f"{name}_k{i}", type_, part.format(k=f"({pick} % {parent.size})"),
-                      bad=part.format(k=parent.size), sqlstate="23503")
+                      bad=part.format(k=parent.size))
                for i, (type_, part) in enumerate(parts)]
         self.columns += own
         own_names = ", ".join(column.name for column in own)
@@ -237,14 +276,14 @@ class RandomTable:
     def _add_self_reference(self) -> None:
         self.refers_to_itself = True
         value = self.rng.choice(["{n}", "{hi}", "least({n} + 1, {hi})", "greatest({n} - 1, {lo})"])
-        self.columns.append(Column("boss", "int", value, bad="-1", sqlstate="23503"))
+        self.columns.append(Column("boss", "int", value, bad="-1"))
         self._afterwards += [
             "CREATE UNIQUE INDEX ON t (n)", "CREATE INDEX ON t (boss)",
             "ALTER TABLE t ADD FOREIGN KEY (boss) REFERENCES t (n) ON DELETE SET NULL "
             + self.rng.choice(TIMINGS)]
 
     def _add_row_security(self) -> None:
-        self.columns.append(Column("tenant", "int", "{n} % 3", bad="3", sqlstate="42501"))
+        self.columns.append(Column("tenant", "int", "{n} % 3", bad="3"))
         self._afterwards += [
             "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
             "CREATE POLICY tenants ON t USING (tenant < 3)"]
@@ -260,15 +299,17 @@ class RandomTable:
             self.ddl.append(f"CREATE {rng.choice([''] * 6 + ['UNLOGGED'])} TABLE t ({body})"
                             if not self.parents else f"CREATE TABLE t ({body})")
         self.ddl += ["ALTER TABLE t DROP dropped", *self._afterwards,
-                     f"GRANT ALL ON t, log TO {MEMBER}",
+                     "CREATE VIEW v AS SELECT * FROM t WHERE touched >= 0 WITH CHECK OPTION",
+                     f"GRANT ALL ON t, v, log TO {MEMBER}",
                      f"GRANT ALL ON ALL SEQUENCES IN SCHEMA trial TO {MEMBER}"]
 
     def _create_partitioned(self, body: str) -> None:
         method, bounds = {
-            "n": ("RANGE", [f"FOR VALUES FROM (MINVALUE) TO ({FIRST_ROW + 700})",
+            "n": ("RANGE", [f"FOR VALUES FROM (1) TO ({FIRST_ROW + 700})",
                             f"FOR VALUES FROM ({FIRST_ROW + 700}) TO ({FIRST_ROW + 4000})",
-                            "DEFAULT"]),
-            "grp": ("LIST", ["FOR VALUES IN (0, 3)", "FOR VALUES IN (1)", "DEFAULT"]),
+                            f"FOR VALUES FROM ({FIRST_ROW + 4000}) TO (MAXVALUE)"]),
+            "grp": ("LIST", ["FOR VALUES IN (0, 3)", "FOR VALUES IN (1)",
+                             self.rng.choice(["DEFAULT", "FOR VALUES IN (2, 4, 5)"])]),
             "id": ("HASH", [f"FOR VALUES WITH (MODULUS 3, REMAINDER {i})" for i in range(3)]),
         }[str(self.partition_column)]
         reordered = ", ".join(
@@ -282,4 +323,5 @@ class RandomTable:
             f"CREATE TABLE t_nested PARTITION OF t {bounds[2]}"
             f" PARTITION BY HASH ({self.partition_column})",
             *(f"CREATE TABLE t_nested_{i} PARTITION OF t_nested"
-              f" FOR VALUES WITH (MODULUS 2, REMAINDER {i})" for i in range(2))]
+              f" FOR VALUES WITH (MODULUS {self.leaves}, REMAINDER {i})"
+              for i in range(self.leaves))]
