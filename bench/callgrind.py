@@ -1,7 +1,6 @@
 """Counts the instructions that backends run between bench.start() and bench.finish()."""
 
 import re
-import shlex
 
 from tools.server import Server
 from tools.system import ToolError, need
@@ -10,13 +9,10 @@ from tools.system import ToolError, need
 def start(server: Server) -> None:
     """Starts a stopped server under callgrind, which follows it into each backend."""
     need("valgrind")
-    command = ["valgrind", "--quiet", "--tool=callgrind", "--vgdb=no", "--dump-line=no",
-               "--zero-before=pg_postmaster_start_time", "--dump-before=pg_conf_load_time",
-               f"--callgrind-out-file={server.directory}/callgrind.%p",
-               str(server.bindir / "postgres")]
-    wrapper = server.write_file("counted", f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'.encode())
-    wrapper.chmod(0o755)
-    server.control("pg_ctl", "start", "-t", "300", "-l", server.log_file, "-p", wrapper)
+    server.start(launcher=[
+        "valgrind", "--quiet", "--tool=callgrind", "--vgdb=no", "--dump-line=no",
+        "--zero-before=pg_postmaster_start_time", "--dump-before=pg_conf_load_time",
+        f"--callgrind-out-file={server.directory}/callgrind.%p"])
 
 
 def take_count(server: Server) -> int:

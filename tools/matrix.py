@@ -34,8 +34,10 @@ def _install_from_conda_forge(prefix: Path, major: str) -> None:
 
 
 def matrix_postgres(name: str) -> Postgres:
-    with locked(BUILD / "servers") as servers:
-        prefix, done = servers / name, servers / f"{name}.done"
+    prefix, done = BUILD / "servers" / name, BUILD / "servers" / f"{name}.done"
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    # The conda servers share one cache of packages.
+    with locked(BUILD / "making" / (name if name in WITH_ASSERTIONS else "conda")):
         if not (done.exists() and prefix.exists()):
             shutil.rmtree(prefix, ignore_errors=True)
             if name in WITH_ASSERTIONS:

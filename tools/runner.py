@@ -10,7 +10,15 @@ from tools.suites import Suite, Tally, all_suites
 from tools.system import ToolError, exit_with
 
 # Suites that are run by default on some servers only. "default" is the one PG_CONFIG names.
-ONLY_ON = {"packaging": ["default"], "upstream": ["default", "cassert"]}
+ONLY_ON = {
+    "bench": ["default"],
+    "ci": ["default"],
+    "packaging": ["default"],
+    "clients": ["default", "18"],
+    "declining": ["default", "18"],  # Assertions would drown the difference that it counts.
+    "upstream": ["default", "cassert", "cassert18"],
+    "sanitizer": ["cassert18"],
+}
 
 HUNG_AFTER_SECONDS = 1200
 
@@ -53,12 +61,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="tools.runner", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of: {' '.join(suites)}")
     parser.add_argument("--servers", nargs="+", choices=("default", *SERVERS), default=["default"])
-    parser.add_argument("--lint", action="store_true", help="add lint, on the default server")
     options = parser.parse_args()
     if unknown := [name for name in options.suites if name not in suites]:
         parser.error(f"no suite named {', '.join(unknown)}; choose from: {' '.join(suites)}")
 
-    only_on = {**ONLY_ON, "lint": ["default"] if options.lint else []}
+    only_on = {**ONLY_ON, "lint": []}
     results: dict[str, Tally] = {}
     for server in options.servers:
         names = options.suites or [name for name in suites if server in only_on.get(name, [server])]

@@ -6,6 +6,7 @@
 
 import atexit
 import os
+import shlex
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -69,9 +70,16 @@ class Server:
                 quoted = str(value).replace("\\", "\\\\").replace("'", "''")
                 file.write(f"{name} = '{quoted}'\n")
 
-    def start(self) -> None:
+    def start(self, launcher: Sequence[str] = ()) -> None:
+        """`launcher` is a command, such as valgrind, that takes the server's as its arguments."""
+        options: list[str | Path] = []
+        if launcher:
+            command = shlex.join([*launcher, str(self.bindir / "postgres")])
+            script = self.write_file("launcher", f'#!/bin/sh\nexec {command} "$@"\n'.encode())
+            script.chmod(0o755)
+            options = ["-p", script]
         try:
-            self.control("pg_ctl", "start", "-t", "300", "-l", self.log_file)
+            self.control("pg_ctl", "start", "-t", "300", "-l", self.log_file, *options)
         except ToolError as error:
             raise ToolError(f"{error}\n{self.log()}") from None
 

@@ -44,7 +44,9 @@ def _offered(major: int) -> dict[str, str]:
 
 
 def newest_release(major: int) -> str:
-    if not (releases := _offered(major)):
+    with locked(BUILD / "source"):
+        releases = _offered(major)
+    if not releases:
         raise ToolError(f"apt offers no source package postgresql-{major}")
     return max(releases, key=lambda release: int(release.split(".")[1]))
 

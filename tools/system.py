@@ -76,8 +76,9 @@ def run(command: Command, env: Mapping[str, str] | None = None, **options: Any) 
 
 def need(*packages: str) -> None:
     """Installs the Debian packages that are missing, saying so."""
-    if subprocess.run([ROOT / "tools/need", *packages]).returncode != 0:
-        raise ToolError(f"missing some of these packages: {' '.join(packages)}")
+    with locked(BUILD / "need"):
+        if subprocess.run([ROOT / "tools/need", *packages]).returncode != 0:
+            raise ToolError(f"missing some of these packages: {' '.join(packages)}")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Formatting and static checks. `make lint` runs these; `make test` leaves them out."""
 
 import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,11 +10,25 @@ import pytest
 from tools.installation import chosen_postgres
 from tools.system import BUILD, ROOT, attempt, need
 
+PYTHON = ("python3?", ".py")
+SHELL = ("sh|bash", ".sh")
+PERL = ("perl", ".pl", ".pm")
+RUBY = ("ruby", ".rb")
+
 
 def files(*patterns):
     found = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
     assert found
     return found
+
+
+def scripts(interpreter, *suffixes):
+    """The project's files with one of these suffixes, or with this interpreter after `#!`."""
+    folders = [path for path in ROOT.iterdir() if path.name not in ("build", ".git")]
+    paths = [path for top in folders for path in (top, *top.rglob("*")) if path.is_file()]
+    first_line = re.compile(rf"#!.*\b({interpreter})\b".encode())
+    return sorted(path for path in paths
+                  if path.suffix in suffixes or first_line.match(path.read_bytes()))
 
 
 def check(*commands):
@@ -25,7 +40,8 @@ def check(*commands):
 
 def test_clang_format():
     need("clang-format")
-    check(["clang-format", "--dry-run", "--Werror", *files("src/**/*.cpp", "src/**/*.h")])
+    sources = files("src/**/*.cpp", "src/**/*.h", "test/**/*.cpp", "test/**/*.[ch]")
+    check(["clang-format", "--dry-run", "--Werror", *sources])
 
 
 def test_clang_tidy():
@@ -52,15 +68,26 @@ def test_mypy():
 
 def test_flake8():
     need("python3-flake8")
-    check([sys.executable, "-m", "flake8"])
+    check([sys.executable, "-m", "flake8", *scripts(*PYTHON)])
 
 
 def test_shellcheck():
     need("shellcheck")
-    check(["shellcheck", ".ci/run", "tools/need"])
+    check(["shellcheck", *scripts(*SHELL)])
 
 
 def test_perlcritic():
     need("libperl-critic-perl")
     check(["perlcritic", "--noprofile", "--stern", "--quiet", "--program-extensions", ".pl",
-           *files("test/tap/*.p[lm]")])
+           *scripts(*PERL)])
+
+
+def test_ruby():
+    need("ruby")
+    for script in scripts(*RUBY):
+        assert attempt(["ruby", "-wc", script]).stdout == "Syntax OK\n"
+
+
+def test_every_script_has_a_linter():
+    linted = {script for kind in (PYTHON, SHELL, PERL, RUBY) for script in scripts(*kind)}
+    assert set(scripts(r"\w+")) - linted == {ROOT / "debian/rules"}

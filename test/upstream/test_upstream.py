@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 from tools.installation import chosen_postgres, staged
-from tools.matrix import matrix_postgres
+from tools.matrix import WITH_ASSERTIONS, matrix_postgres
 from tools.server import PRELOAD, Server
 from tools.source import source_tree
 from tools.suites import count_results
@@ -19,12 +19,13 @@ DRIVERS = {"regress": "pg_regress", "isolation": "pg_isolation_regress"}
 def postgres():
     """The server under test, if Debian still has the source of that very release."""
     chosen = chosen_postgres()
-    if chosen.major != 15:
-        pytest.skip("PostgreSQL's suites come from Debian's source package of version 15")
+    built = {major: name for name, major in WITH_ASSERTIONS.items()}
+    if chosen.major not in built:
+        pytest.skip(f"PostgreSQL's suites come from Debian's source packages of {sorted(built)}")
     if source_tree(chosen.version):
         return chosen
-    warnings.warn(f"Debian has no source of {chosen.version}; testing the cassert build instead")
-    return matrix_postgres("cassert")
+    warnings.warn(f"Debian has no source of {chosen.version}; testing {built[chosen.major]}")
+    return matrix_postgres(built[chosen.major])
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,8 @@ def run_suite(postgres, source, libraries):
                 kept = postgres.build_dir / f"upstream-{kind}.diffs"
                 diffs = work / "regression.diffs"
                 kept.write_bytes(diffs.read_bytes() if diffs.exists() else b"")
-                failures = [line for line in result.stdout.splitlines() if "... ok" not in line]
+                failures = [line for line in result.stdout.splitlines()
+                            if not count_results(line).passed]
                 pytest.fail("\n".join([*failures, f"All differences are in {kept}",
                                        kept.read_text(errors="replace")[:10000]]), pytrace=False)
             server.query("CREATE EXTENSION seqcache")
