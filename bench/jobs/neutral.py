@@ -17,6 +17,20 @@ DECLINED = {
         f"INSERT INTO t SELECT :first + g, g {SERIES} ON CONFLICT (a) DO UPDATE SET b = 0",
 }
 COPY_WHERE = Rows("t", {"b": "g"}).copy(replace(BASE, name="declined-copy-option", rows=100_000))
+LOOP = replace(BASE, via=Via.LOOP)
+MANY_INDEXES = ("CREATE TABLE indexed (a bigint PRIMARY KEY, b bigint);"
+                + "CREATE INDEX ON indexed (b);" * 12)
+WIDE = f"CREATE TABLE wide (id bigserial PRIMARY KEY{''.join(f', c{i} int' for i in range(60))});"
+DEFERRED = "CREATE TABLE child (id serial PRIMARY KEY, a bigint REFERENCES t INITIALLY DEFERRED);"
+
+
+def partitioned(name: str, branches: int, leaves: int = 0, held: int = 0) -> Job:
+    return replace(LOOP, name=name, schema=sql_file("schemas/partitions.sql"), sizes={"held": held},
+                   variables={"branches": str(branches), "leaves": str(leaves)})
+
+
+FIRST_COPY = Rows("readings", {"sensor": "g * 7 % 100"}).copy(
+    replace(partitioned("first-copy-into-partitions", 100), rows=10, sessions=20))
 
 JOBS = [
     *(replace(BASE, name=f"declined-{reason.replace('_', '-')}-{size}", statement=statement,
@@ -34,4 +48,17 @@ JOBS = [
     replace(BASE, name="select-one", statement=f"SELECT b FROM t {ONE_ROW}", repeat=4000),
     replace(BASE, name="select-constant", statement="SELECT 1", repeat=9000, via=Via.PREPARED,
             autocommit=True),
+    replace(partitioned("cursor-over-partitions", 200, held=300_000), statement=(
+        "DECLARE each_row CURSOR FOR SELECT sensor FROM readings;"
+        " BEGIN FOR reading IN each_row LOOP result := 0; END LOOP; END")),
+    replace(partitioned("values-into-subpartitions", 20, leaves=30), rows=5, repeat=5000,
+            statement=f"INSERT INTO readings (sensor) VALUES {', '.join(['(7)'] * 5)}"),
+    replace(FIRST_COPY, counters=()),
+    replace(LOOP, name="upsert-nothing", schema=BASE.schema + MANY_INDEXES, repeat=50_000,
+            statement="INSERT INTO indexed SELECT * FROM t WHERE a = -:n"
+                      " ON CONFLICT (a) DO UPDATE SET b = 0"),
+    replace(LOOP, name="one-row-into-wide-table", schema=BASE.schema + WIDE, repeat=20_000,
+            statement="INSERT INTO wide (c0) SELECT b FROM t WHERE a = 1 + :n % 1000"),
+    replace(LOOP, name="rollback-deferred-key", schema=BASE.schema + DEFERRED, repeat=10_000,
+            statement="INSERT INTO child (a) VALUES (1); ROLLBACK"),
 ]

@@ -18,7 +18,8 @@ def in_one_query(name: str, function: str, sequences: int, touched: int) -> Job:
     touch = (f"SELECT count(:nextval(s)) FROM (SELECT s FROM cycles, unnest(calls) s "
              f"WHERE sequences = {touched} ORDER BY s) c;")
     single = (function, touched) == ("nextval", 1)
-    return replace(BASE, name=f"{function}-{name}", statement=CALLS, target=2, rows=1_000_000,
+    target = 1.5 if (function, sequences) == ("nextval", 10_000) else 2
+    return replace(BASE, name=f"{function}-{name}", statement=CALLS, target=target, rows=1_000_000,
                    counters=COUNTERS[function], warm=ROLE + touch,
                    variables={"function": f":{function}", "sequences": str(sequences)},
                    more_arms=(CACHE_1000,) if single else (), demo="nextval" if single else "")

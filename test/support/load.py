@@ -1,8 +1,18 @@
 """The rows that one statement adds to a random table."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from random_table import FIRST_ROW, Column, RandomTable
+
+# Statements that take a load's rows from where `Load.stored` has put them.
+COPY = "COPY t ({names}) FROM '{file}'"
+INSERT = "INSERT INTO t ({names}) SELECT {names} FROM source"
+
+
+def by_insert_and_copy(cases: dict[str, str]) -> dict[str, tuple[str, str]]:
+    return {f"{name}, {statement.split()[0]}": (case, statement)
+            for name, case in cases.items() for statement in (INSERT, COPY)}
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,19 @@ class Load:
         values = ", ".join(wrap.format(self._value(column)) + f" AS {column.name}"
                            for column in self.columns)
         return f"SELECT {values} FROM generate_series({self.lo}, {self.hi}) g {self.order}"
+
+    def stored(self, file: Path) -> str:
+        """SQL that puts the rows into the table `source` and into a file."""
+        return f"""
+            DROP TABLE IF EXISTS source;
+            CREATE TABLE source AS {self.query()};
+            GRANT SELECT ON source TO PUBLIC;
+            COPY source TO '{file}'"""
+
+    def row(self, n: str) -> str:
+        """A good row for VALUES, whose number is the SQL expression `n`."""
+        values = (f"({column.value})::{column.base_type}" for column in self.columns)
+        return f"({', '.join(values)})".format(n=n, lo=n, hi=n)
 
     def _flawed(self, name: str | None, sql: str, type_: str) -> str:
         cases = "".join(f" WHEN {flaw.row} THEN ({flaw.sql})::{type_}"

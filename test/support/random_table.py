@@ -4,10 +4,13 @@ A row is a function of its number `n`, so rows are valid by construction and a t
 ones are bad. Volatile defaults are reduced to values that repeat.
 """
 
+import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
+from typing import Any
 
 FIRST_ROW = 1_000_000
 MEMBER = "differential_member"  # a role that must exist
@@ -139,10 +142,12 @@ class RandomTable:
     """The table `t`, its parents, its view `v`, and the statements in `ddl` that create them.
 
     `ddl` follows PRELUDE. `padding` is a number of columns that stay null. With `leaves`, the table
-    is partitioned and has at least so many partitions, most of them two levels down.
+    is partitioned and has at least so many partitions, most of them two levels down. Without
+    `triggers`, no trigger function of its own ever runs.
     """
 
-    def __init__(self, rng: Random, server_major: int, padding: int = 0, leaves: int = 0) -> None:
+    def __init__(self, rng: Random, server_major: int, padding: int = 0, leaves: int = 0,
+                 triggers: bool = True) -> None:
         self.rng = rng
         self.server_major = server_major
         self.ddl: list[str] = []
@@ -167,12 +172,19 @@ class RandomTable:
             self._add_parent(f"parent{number}")
         if rng.random() < 0.15 and not self.partition_column:
             self._add_self_reference()
-        self._afterwards += [f"CREATE {trigger}" for trigger in TRIGGERS if rng.random() < 0.09]
+        self._afterwards += [f"CREATE {trigger}" for trigger in TRIGGERS
+                             if triggers and rng.random() < 0.09]
         self.row_security = rng.random() < 0.15
         if self.row_security:
             self._add_row_security()
         rng.shuffle(self.columns)
         self._create()
+
+    @property
+    def copy_is_batched(self) -> bool:
+        """Row triggers on partitions, those of constraints too, leave a COPY to stock."""
+        row_triggers = self.parents or self.deferrable_index or "EACH ROW" in "".join(self.ddl)
+        return not (self.partition_column and row_triggers)
 
     def _choose_key(self) -> Column:
         rng = self.rng
@@ -325,3 +337,11 @@ class RandomTable:
             *(f"CREATE TABLE t_nested_{i} PARTITION OF t_nested"
               f" FOR VALUES WITH (MODULUS {self.leaves}, REMAINDER {i})"
               for i in range(self.leaves))]
+
+
+def first_table(seed: str, server_major: int, suits: Callable[[RandomTable], object],
+                **options: Any) -> RandomTable:
+    """The first of a seed's tables that suits a test."""
+    tables = (RandomTable(Random(f"{seed}/{number}"), server_major, **options)
+              for number in itertools.count())
+    return next(filter(suits, tables))
