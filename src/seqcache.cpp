@@ -22,7 +22,10 @@ ExecutorRun_hook_type next_run = nullptr;
 ProcessUtility_hook_type next_utility = nullptr;
 
 void run(QueryDesc* query, ScanDirection direction, uint64 count SEQCACHE_RUN_ONCE_PARAMETER) {
-    if (is_on(settings.btree_lookups)) btree::wrap_scanned_indexes(query->planstate);
+    // A cursor comes here for each fetch.
+    if (!query->already_executed && is_on(settings.btree_lookups)) {
+        btree::wrap_scanned_indexes(query->planstate);
+    }
     if (query->operation == CMD_INSERT || query->operation == CMD_MERGE ||
         query->plannedstmt->hasModifyingCTE) {
         writer::run_insert(next_run, query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);

@@ -24,7 +24,7 @@ namespace seqcache {
 #define SEQCACHE_DECLINES(X) \
     X(SwitchedOff, "switched_off", \
       "batching is switched off; turn on seqcache.enabled, batch_insert and batch_copy") \
-    X(FewRows, "few_rows", "the statement has one or two rows; send more rows per statement") \
+    X(FewRows, "few_rows", "the statement has too few rows; send more rows per statement") \
     X(PartialFetch, "partial_fetch", \
       "the caller asked for only some of the RETURNING rows; fetch them all") \
     X(OnConflictUpdate, "on_conflict_update", \

@@ -6,8 +6,9 @@ uint64 catalog_epoch = 1;
 
 void watch_catalogs() {
     CacheRegisterRelcacheCallback([](Datum, Oid) { catalog_epoch++; }, 0);
-    for (const int cache : {RELOID, SEQRELID, PROCOID, TYPEOID, CONSTROID, NAMESPACEOID, AUTHOID,
-                            AUTHMEMROLEMEM, DATABASEOID, CASTSOURCETARGET, AMOPOPID}) {
+    for (const int cache :
+         {RELOID, SEQRELID, PROCOID, TYPEOID, CONSTROID, NAMESPACEOID, AUTHOID, AUTHMEMROLEMEM,
+          DATABASEOID, CASTSOURCETARGET, AMOPOPID, AMPROCNUM, CLAOID}) {
         CacheRegisterSyscacheCallback(
             cache, [](Datum, int, uint32) { catalog_epoch++; }, 0);
     }
@@ -22,9 +23,11 @@ HeapTuple catalog_entry(int cache, Oid object) {
 FunctionFacts function_facts(Oid function) {
     HeapTuple tuple = catalog_entry(PROCOID, function);
     auto* row = row_of<Form_pg_proc>(tuple);
-    const FunctionFacts facts{function < FirstNormalObjectId,
-                              row->prolang == INTERNALlanguageId || row->prolang == ClanguageId,
-                              row->provolatile};
+    const bool changes_session =
+        row->prosecdef || !heap_attisnull(tuple, Anum_pg_proc_proconfig, nullptr);
+    const bool in_c = row->prolang == INTERNALlanguageId || row->prolang == ClanguageId;
+    const FunctionFacts facts{function < FirstNormalObjectId && !changes_session,
+                              in_c && !changes_session, row->provolatile};
     ReleaseSysCache(tuple);
     return facts;
 }

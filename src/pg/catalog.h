@@ -78,7 +78,8 @@ class CatalogCache {
     uint64 epoch_ = 0;
 };
 
-// What the catalogs say about a function's code.
+// What the catalogs say about a function's code. One with SECURITY DEFINER or SET counts as neither
+// built in nor compiled: an error in it leaves the session changed until the rollback.
 struct FunctionFacts {
     bool built_in;
     bool compiled;  // written in C, so it runs no query unless that is its purpose

@@ -3,12 +3,31 @@
 #include "pg/buffers.h"
 
 namespace seqcache::pg {
+namespace {
+
+// Each call gets a bulk state of its own. From 16 on, one that has extended a table makes each
+// further extension as large as all before it, whatever the table and however few the rows.
+template <typename Write>
+void with_bulk_state(BufferAccessStrategy ring, Write write) {
+    BulkInsertStateData state{};
+    state.strategy = ring;
+    ReleaseBulkInsertStatePin(&state);  // marks it empty
+    write(&state);
+    ReleaseBulkInsertStatePin(&state);
+}
+
+void insert_in_bulk(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+    with_bulk_state(how.ring, [&](BulkInsertState state) {
+        table_multi_insert(table, rows, count, how.command, how.options, state);
+    });
+}
+
+}  // namespace
 
 #if PG_VERSION_NUM < 160000
 
-void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId command, int options,
-                 BulkInsertState bulk) {
-    table_multi_insert(table, rows, count, command, options, bulk);
+void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+    insert_in_bulk(table, rows, count, how);
 }
 
 #else
@@ -26,40 +45,41 @@ bool have_one_size(TupleTableSlot* const* rows, int count) {
            std::all_of(rows, rows + count, [space](auto* row) { return space_for(row) == space; });
 }
 
+// How many of the leading rows fill at most this many pages, up to any row that exceeds a page.
+int rows_for(TupleTableSlot* const* rows, int count, int pages, Size page) {
+    Size used = 0;
+    for (int i = 0; i < count; i++) {
+        const Size space = space_for(rows[i]);
+        used += space;
+        if (used <= page) continue;
+        if (space > page || --pages == 0) return i;
+        used = space;
+    }
+    return count;
+}
+
 }  // namespace
 
 // The server extends the table by as many pages as one call's rows need. A row would take one of
-// those where a single insert fills a gap on an earlier page.
-void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId command, int options,
-                 BulkInsertState bulk) {
+// those where a single insert fills a gap on an earlier page, so INSERT's rows go a page at a time,
+// unless they have one size and leave no such gap. A bulk state keeps the new pages out of the free
+// space map, whose update would send later statements' rows elsewhere.
+void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+    constexpr int kPagesPerCall = 32;  // one extension is enough for these
     const Size page = BLCKSZ - SizeOfPageHeaderData -
                       RelationGetTargetPageFreeSpace(table, HEAP_DEFAULT_FILLFACTOR);
-    if (bulk != nullptr) {
-        table_multi_insert(table, rows, count, command, options, bulk);
-    } else if (space_for(rows[0]) <= page && have_one_size(rows, count)) {
-        // These leave no gap that one of them fits. A bulk state keeps the new pages out of the
-        // free space map, whose update would send later statements' rows elsewhere. It must see
-        // only one extension, because it makes each further one as large.
-        constexpr int kPagesPerCall = 32;
-        const int most = kPagesPerCall * static_cast<int>(page / space_for(rows[0]));
-        for (int from = 0; from < count; from += most) {
-            BulkInsertStateData own{nullptr, InvalidBuffer, InvalidBlockNumber, InvalidBlockNumber,
-                                    0};
-            table_multi_insert(table, rows + from, std::min(most, count - from), command, options,
-                               &own);
-            ReleaseBulkInsertStatePin(&own);
+    const int pages = how.in_bulk || have_one_size(rows, count) ? kPagesPerCall : 1;
+    for (int from = 0; from < count;) {
+        const int taken = rows_for(rows + from, count - from, pages, page);
+        if (taken == 0) {
+            // In a list, the server would count two pages for a row that exceeds the fill factor.
+            with_bulk_state(how.ring, [&](BulkInsertState state) {
+                table_tuple_insert(table, rows[from], how.command, how.options, state);
+            });
+        } else {
+            insert_in_bulk(table, rows + from, taken, how);
         }
-    } else {
-        for (int from = 0, to = 0; from < count; from = to) {
-            Size used = space_for(rows[to++]);
-            while (to < count && used + space_for(rows[to]) <= page) used += space_for(rows[to++]);
-            // The server would count two pages for a row that exceeds the fill factor.
-            if (used > page) {
-                table_tuple_insert(table, rows[from], command, options, nullptr);
-            } else {
-                table_multi_insert(table, rows + from, to - from, command, options, nullptr);
-            }
-        }
+        from += std::max(taken, 1);
     }
 }
 

@@ -5,10 +5,15 @@
 
 namespace seqcache::pg {
 
-// Writes rows where single inserts would have put them.
-// They are heap-tuple slots. COPY passes its bulk-insert state, INSERT null.
-void insert_rows(Relation table, TupleTableSlot** rows, int count, CommandId command, int options,
-                 BulkInsertState bulk);
+struct HeapWrite {
+    CommandId command;
+    int options;
+    bool in_bulk;               // COPY's way, which seldom looks for gaps on earlier pages
+    BufferAccessStrategy ring;  // or null
+};
+
+// Writes heap-tuple slots where stock would have put them. Leaves no page pinned, and none empty.
+void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how);
 
 // Pins the table page of the row that an index scan has just found, as fetching the row would.
 // The caller holds no page lock, and keeps row_size between calls.

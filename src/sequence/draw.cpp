@@ -34,8 +34,9 @@ std::optional<int64> advance(const Entry* entry, Buffer buffer, int64 steps) {
     if (!entry->logged) covered = pg::kSequenceLogAhead;
     if (covered < 0) covered = pg::kSequenceLogAhead - (-covered - 1) % (pg::kSequenceLogAhead + 1);
 
-    // The record that covers a reserved range must be this transaction's, whose commit flushes it.
-    if (entry->logged && (beyond_log || steps > 1)) {
+    // A record takes a transaction id and a flush at commit, so there is one only if they write
+    // one.
+    if (entry->logged && beyond_log) {
         page.store_and_log(entry->file, last, covered, last + covered * entry->increment);
     } else {
         page.store(last, covered);

@@ -1,9 +1,9 @@
-// One row of seqcache.tables.
+// One row of seqcache.tables. It is worked out from the catalogs, and runs no code that users
+// wrote.
 #include "btree/wrapper.h"
 #include "fkey/constraint.h"
 #include "fkey/trigger.h"
 #include "settings/settings.h"
-#include "views/owner.h"
 #include "writer/copy.h"
 #include "writer/effects.h"
 
@@ -53,7 +53,7 @@ class Description {
     }
 
     void describe_batching() {
-        const writer::TableFacts facts = writer::target_facts(table_, PG_INT32_MAX);
+        const writer::TableFacts facts = writer::tree_facts(table_);
         if (facts.decline) advise("INSERT and COPY", describe(*facts.decline));
         if (facts.decline || column_effects().unknown) return;
 
@@ -147,8 +147,7 @@ SEQCACHE_FUNCTION(seqcache_describe_table) {
     const Oid oid = PG_GETARG_OID(0);
     Relation table = may_describe(oid) ? try_table_open(oid, AccessShareLock) : nullptr;
     if (table == nullptr) PG_RETURN_NULL();
-    std::array<Datum, 5> values =
-        as_owner_of(table, [table] { return Description(table).columns(); });
+    std::array<Datum, 5> values = Description(table).columns();
     table_close(table, AccessShareLock);
 
     TupleDesc columns = nullptr;

@@ -2,6 +2,7 @@
 #include "writer/copy.h"
 
 #include "pg/compat.h"
+#include "pg/copy_input.h"
 #include "writer/copy_rows.h"
 #include "writer/report.h"
 
@@ -45,10 +46,16 @@ void check_rights(ParseState* parser, Relation table, List* column_names) {
     pg::check_insert_rights(parser, item, columns);
 }
 
-uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
-    // A COPY's size is unknown, and mostly large.
-    constexpr double kExpectedRows = 10'000;
+// The writer cannot take over from CopyFrom, so the input must show that it pays for examining the
+// partitions.
+TableFacts facts_for(CopyFromState copy) {
+    const TableFacts facts = target_facts(copy->rel, 0);
+    if (facts.decline != Decline::PartitionsUnchecked) return facts;
+    // Twice as many, since the partitions may have partitions.
+    return target_facts(copy->rel, pg::expected_copy_rows(copy, 2 * facts.rows_wanted));
+}
 
+uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
     ParseState* parser = make_parsestate(nullptr);
     parser->p_sourcetext = text;
     check_rights(parser, table, statement->attlist);
@@ -62,12 +69,13 @@ uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
         const int column = list_nth_int(copy->attnumlist, i) - 1;
         ids.consider(effects_of_type(TupleDescAttr(RelationGetDescr(table), column)->atttypid));
     }
-    const TableFacts facts = target_facts(table, kExpectedRows);
+    const TableFacts facts = facts_for(copy);
     std::optional<Decline> decline = check_copy_target(table, facts);
     if (!decline && !ids.settle(true)) decline = Decline::VolatileExpression;
     report(Command::Copy, RelationGetRelationName(table), decline);
 
     const uint64 rows = decline ? CopyFrom(copy) : copy_rows(copy, parser, ids, facts);
+    if (decline == Decline::PartitionsUnchecked) count_unbatched_rows(table, rows);
     EndCopyFrom(copy);
     free_parsestate(parser);
     return rows;

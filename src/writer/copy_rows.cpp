@@ -9,38 +9,27 @@ namespace {
 class Reader {
   public:
     Reader(CopyFromState copy, ModifyTableState* node, Writer* writer)
-        : copy_(copy), estate_(node->ps.state), writer_(*writer), batch_(writer->batch()) {
+        : copy_(copy),
+          context_(CreateExprContext(node->ps.state)),
+          writer_(*writer),
+          batch_(writer->batch()) {
         const TriggerDesc* triggers = node->resultRelInfo->ri_TrigDesc;
         stock_would_buffer_ =
             !copy->volatile_defexprs && (node->mt_partition_tuple_routing == nullptr ||
                                          triggers == nullptr || !triggers->trig_insert_new_table);
     }
 
-    // Adds rows until the batch is full. Returns false at the end of the input.
+    // Fills the batch afresh. Returns false at the end of the input.
     bool fill() {
-        ExprContext* context = GetPerTupleExprContext(estate_);
-        while (!batch_.is_full()) {
-            CHECK_FOR_INTERRUPTS();
-            Row& row = batch_.add(writer_.format());
-            MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-            const bool found = NextCopyFrom(copy_, context, row.values(), row.nulls());
-            MemoryContextSwitchTo(caller);
-            if (!found) {
-                batch_.drop_last();
-                return false;
-            }
-            writer_.format().keep_values(row, batch_.arena);
-            keep_line(row);
-            ResetExprContext(context);
-            pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, ++rows_read_);
-        }
-        return true;
+        return batch_.fill(writer_.format(), [this](Row& row) { return read(row); });
     }
 
     // Has the server describe the line that an error is about, as it would have without a batch.
     static void add_context(void* argument) {
         const auto& reader = *static_cast<const Reader*>(argument);
         CopyFromStateData then = *reader.copy_;
+        // The parser may have failed on a later line meanwhile.
+        if (reader.batch_.stage() != Stage::Reading) then.cur_attname = then.cur_attval = nullptr;
         if (const Row* row = reader.batch_.focus()) {
             then.cur_lineno = row->line_number;
             then.line_buf.data = const_cast<char*>(row->line);
@@ -54,6 +43,18 @@ class Reader {
     }
 
   private:
+    bool read(Row& row) {
+        ResetExprContext(context_);
+        MemoryContext caller = MemoryContextSwitchTo(context_->ecxt_per_tuple_memory);
+        const bool found = NextCopyFrom(copy_, context_, row.values(), row.nulls());
+        MemoryContextSwitchTo(caller);
+        if (found) {
+            keep_line(row);
+            pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, ++rows_read_);
+        }
+        return found;
+    }
+
     void keep_line(Row& row) {
         // The server shows 100 bytes, and must be able to see that there are more.
         constexpr int kLongestKept = 112;
@@ -68,7 +69,7 @@ class Reader {
     }
 
     CopyFromState copy_;
-    EState* estate_;
+    ExprContext* context_;  // holds the values of the last row
     Writer& writer_;
     Batch& batch_;
     bool stock_would_buffer_;
@@ -85,6 +86,9 @@ ModifyTableState* begin_statement(Relation table, ParseState* parser, EState* es
     node->mt_nrels = 1;
     node->resultRelInfo = node->rootResultRelInfo = makeNode(ResultRelInfo);
     ExecInitResultRelation(estate, node->resultRelInfo, 1);
+
+    // Unlike INSERT, COPY does this before any trigger fires, and even if there is no row.
+    ExecOpenIndices(node->resultRelInfo, false);
 
     AfterTriggerBeginQuery();
     node->mt_transition_capture =
@@ -123,10 +127,12 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, const Ids& ids, TableFa
     error_context_stack = &context;
     uint64 written = 0;
     for (bool more = true; more;) {
-        writer->batch().clear();
         more = reader.fill();
         count(Counter::CopyRows, writer->batch().size());
-        written += writer->flush();
+        writer->start_batch();
+        writer->write_all();
+        writer->batch().raise_any_error();
+        written += writer->written();
     }
     writer->flush_indexes();
     error_context_stack = context.previous;

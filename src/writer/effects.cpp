@@ -4,13 +4,14 @@
 #include "pg/compat.h"
 #include "pg/memory.h"
 #include "sequence/functions.h"
+#include "writer/comparisons.h"
 
 namespace seqcache::writer {
 namespace {
 
 constexpr Effects kUnknown{true};
-constexpr Effects kSequences{false, true};
-constexpr Effects kVaries{false, false, true};
+constexpr Effects kVaries{false, true};
+constexpr Effects kSequenceCall{false, false, false, false, 1};
 
 bool is_among(const char* name, std::initializer_list<const char*> names) {
     return name != nullptr && std::any_of(names.begin(), names.end(), [name](const char* other) {
@@ -36,7 +37,7 @@ Effects work_out_built_in(Oid function, char volatility) {
 
 // A STABLE or IMMUTABLE label on a SQL or PL function proves nothing: it can call a volatile one.
 Effects work_out_function(Oid function) {
-    if (sequence::is_sequence_function(function)) return kSequences;
+    if (sequence::is_sequence_function(function)) return kSequenceCall;
     const pg::FunctionFacts facts = pg::function_facts(function);
     if (facts.built_in) return work_out_built_in(function, facts.volatility);
     if (get_func_prokind(function) != PROKIND_FUNCTION || !facts.compiled) return kUnknown;
@@ -92,19 +93,56 @@ Effects effects_of_parts(Oid type) {
             return effects_of_type(get_range_subtype(type));
         case TYPTYPE_MULTIRANGE:
             return effects_of_type(get_multirange_range(type));
-        default:
+        default: {
+            Oid input = InvalidOid;
+            Oid parameter = InvalidOid;
+            getTypeInputInfo(type, &input, &parameter);
+            if (!pg::function_facts(input).compiled) return kUnknown;
             return effects_of_type(get_element_type(type));
+        }
     }
+}
+
+Effects effects_of_cast(Oid from, Oid to) {
+    Effects effects;
+    Oid function = InvalidOid;
+    if (find_coercion_pathway(to, from, COERCION_EXPLICIT, &function) == COERCION_PATH_FUNC) {
+        add_function(function, &effects);
+    }
+    return effects;
 }
 
 Effects work_out_type(Oid type) {
     Effects effects = effects_of_parts(type);
-    Oid cast = InvalidOid;
-    if (find_coercion_pathway(JSONOID, type, COERCION_EXPLICIT, &cast) == COERCION_PATH_FUNC) {
-        add_function(cast, &effects);
-    }
-    return effects.none() ? Effects{} : kUnknown;
+    effects.add(effects_of_cast(type, JSONOID));
+    return effects.none() && type_compares_in_c(type) ? Effects{} : kUnknown;
 }
+
+// What a built-in function reaches through its arguments, which no node of the expression shows.
+Effects hidden_effects(Oid function, const List* arguments) {
+    Effects effects;
+    switch (function) {
+        case F_QUOTE_LITERAL_ANYELEMENT:
+        case F_QUOTE_NULLABLE_ANYELEMENT:
+        case F_ANYTEXTCAT:
+        case F_TEXTANYCAT:
+            for (const Node* argument : pg::Each<Node>(arguments)) {
+                effects.add(effects_of_cast(exprType(argument), TEXTOID));
+            }
+            return effects;
+        // Called by name, these take any type's OID.
+        case F_ARRAY_IN:
+        case F_RECORD_IN:
+        case F_RANGE_IN:
+        case F_MULTIRANGE_IN:
+            return kUnknown;
+        default:
+            return effects;
+    }
+}
+
+// A record from outside the statement may have fields of any type.
+bool hides_types(Oid type) { return type == RECORDOID || type == RECORDARRAYOID; }
 
 // Whether a node can bring a type into an expression that none of its children has.
 bool introduces_type(const Node* node) {
@@ -126,12 +164,33 @@ bool introduces_type(const Node* node) {
     }
 }
 
+// Adds what a call runs besides the function that it names.
+void add_callees(const Node* node, Effects& effects) {
+    if (IsA(node, FuncExpr)) {
+        const auto* call = reinterpret_cast<const FuncExpr*>(node);
+        effects.add(hidden_effects(call->funcid, call->args));
+    } else if (IsA(node, OpExpr)) {
+        const auto* call = reinterpret_cast<const OpExpr*>(node);
+        effects.add(hidden_effects(call->opfuncid, call->args));
+        effects.unknown |= !operator_runs_c(call->opno);
+    } else if (IsA(node, ScalarArrayOpExpr)) {
+        effects.unknown |= !operator_runs_c(reinterpret_cast<const ScalarArrayOpExpr*>(node)->opno);
+    } else if (IsA(node, RowCompareExpr)) {
+        const List* operators = reinterpret_cast<const RowCompareExpr*>(node)->opnos;
+        for (int i = 0; i < list_length(operators); i++) {
+            effects.unknown |= !operator_runs_c(list_nth_oid(operators, i));
+        }
+    }
+}
+
 bool add_node(Node* node, void* context) {
     if (node == nullptr) return false;
     auto* effects = static_cast<Effects*>(context);
     // Long VALUES lists hold little else.
-    if (IsA(node, Const) && reinterpret_cast<Const*>(node)->consttype < FirstNormalObjectId)
+    if (IsA(node, Const) && reinterpret_cast<Const*>(node)->consttype < FirstNormalObjectId) {
+        effects->unknown |= hides_types(reinterpret_cast<Const*>(node)->consttype);
         return false;
+    }
     if (introduces_type(node)) effects->add(effects_of_type(exprType(node)));
     switch (nodeTag(node)) {
         case T_Var: {
@@ -144,14 +203,21 @@ bool add_node(Node* node, void* context) {
             for (Node* item : pg::Each<Node>(reinterpret_cast<List*>(node)))
                 add_node(item, effects);
             return false;
-        case T_Param:
-            effects->subquery |= reinterpret_cast<Param*>(node)->paramkind == PARAM_EXEC;
+        case T_Param: {
+            const auto* parameter = reinterpret_cast<Param*>(node);
+            effects->subquery |= parameter->paramkind == PARAM_EXEC;
+            effects->unknown |=
+                parameter->paramkind == PARAM_EXTERN && hides_types(parameter->paramtype);
+            return false;
+        }
+        case T_SortGroupClause:
+            effects->unknown |= !operator_runs_c(reinterpret_cast<SortGroupClause*>(node)->eqop);
             return false;
         case T_SubPlan:
             effects->subquery = true;
             break;
         case T_NextValueExpr:
-            effects->sequences = true;
+            effects->sequence_calls++;
             break;
         case T_RangeTblFunction: {
             const List* types = reinterpret_cast<RangeTblFunction*>(node)->funccoltypes;
@@ -162,6 +228,7 @@ bool add_node(Node* node, void* context) {
         }
         default:
             check_functions_in_node(node, add_function, effects);
+            add_callees(node, *effects);
     }
     return pg::walk_children(node, add_node, effects);
 }
@@ -178,19 +245,6 @@ Effects effects_of_stored(HeapTuple row, int cache, AttrNumber field) {
     bool is_null = false;
     const Datum tree = SysCacheGetAttr(cache, row, field, &is_null);
     return is_null ? Effects{} : effects_of(stringToNode(TextDatumGetCString(tree)));
-}
-
-Effects effects_of_operator_class(Oid operator_class) {
-    Effects effects;
-    if (operator_class < FirstNormalObjectId) return effects;
-    CatCList* support =
-        SearchSysCacheList1(AMPROCNUM, ObjectIdGetDatum(get_opclass_family(operator_class)));
-    for (int i = 0; i < support->n_members; i++) {
-        const Oid function = pg::row_of<Form_pg_amproc>(&support->members[i]->tuple)->amproc;
-        effects.unknown |= !pg::function_facts(function).compiled;
-    }
-    ReleaseSysCacheList(support);
-    return effects;
 }
 
 Effects effects_of_type(Oid type) {

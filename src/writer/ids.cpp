@@ -49,12 +49,17 @@ void Ids::consider(int column, const Expr* expression) {
         others_.add(effects_of(expression));
         return;
     }
-    for (const IdColumn& other : columns_) others_.sequences |= other.sequence == id->sequence;
+    for (const IdColumn& other : columns_) {
+        if (other.sequence == id->sequence) others_.sequence_calls++;
+    }
     columns_.push_back(*id);
 }
 
 bool Ids::settle(bool can_take_out) {
-    if (others_.sequences || !can_take_out) columns_.clear();
+    if (others_.sequence_calls > 0 || !can_take_out) {
+        others_.sequence_calls += columns_.size();
+        columns_.clear();
+    }
     return !others_.unknown;
 }
 
@@ -63,21 +68,36 @@ bool Ids::has_column(int column) const {
                        [column](const IdColumn& id) { return id.column == column; });
 }
 
+// If the first row fails, stock has drawn its ids. Twice as many may go, and 32 more.
+int Ids::head_start() const {
+    constexpr int kSpareIds = 32;
+    if (others_.sequence_calls >= kManySequenceCalls) return 1;
+    return 2 + kSpareIds / std::max(1, others_.sequence_calls);
+}
+
 // The last column is drawn last, which leaves lastval as stock does.
 void Ids::fill(Batch& batch) const {
     for (const IdColumn id : columns_) {
-        for (int done = 0; done < batch.size();) {
-            batch.focus_on(&batch[done], Stage::Checking);
-            const sequence::Range range =
-                sequence::draw(id.sequence, batch.size() - done, id.check_rights);
-            for (int64 i = 0; i < range.count; i++) {
-                Row& row = batch[done++];
-                batch.focus_on(&row, Stage::Checking);
-                row.values()[id.column] = to_type(range.first + i * range.step, id.type);
-                row.nulls()[id.column] = false;
+        int done = 0;
+        batch.attempt(done, [&] {
+            while (done < batch.size()) {
+                CHECK_FOR_INTERRUPTS();
+                batch.focus_on(&batch[done], Stage::Checking);
+                const sequence::Range range =
+                    sequence::draw(id.sequence, batch.size() - done, id.check_rights);
+                for (int64 i = 0; i < range.count; i++, done++) {
+                    Row& row = batch[done];
+                    batch.focus_on(&row, Stage::Checking);
+                    row.values()[id.column] = to_type(range.first + i * range.step, id.type);
+                    row.nulls()[id.column] = false;
+                }
             }
-        }
+        });
     }
+}
+
+void Ids::draw_one(const IdColumn& id) {
+    to_type(sequence::draw(id.sequence, 1, id.check_rights).first, id.type);
 }
 
 }  // namespace seqcache::writer

@@ -29,7 +29,13 @@ class Ids {
     const pg::Vector<IdColumn>& columns() const { return columns_; }
     bool has_column(int column) const;
 
+    // How many rows the first batch may have, so that a failure wastes few ids; see Batch.
+    int head_start() const;
+
     void fill(Batch& batch) const;
+
+    // Draws one value of a column, and raises the error if it does not fit.
+    static void draw_one(const IdColumn& id);
 
   private:
     pg::Vector<IdColumn> columns_;

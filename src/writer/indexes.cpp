@@ -17,14 +17,22 @@ bool holds_any(const IndexInfo* info, const Bitmapset* columns) {
                        [columns](AttrNumber key) { return bms_is_member(key, columns); });
 }
 
-}  // namespace
-
-void open_indexes(ResultRelInfo* table, bool speculative) {
-    if (table->ri_IndexRelationDescs == nullptr) ExecOpenIndices(table, speculative);
+// Whether forming an entry could raise an error because of its size.
+bool may_be_oversize(Relation index, Datum* values, bool* nulls) {
+    TupleDesc columns = RelationGetDescr(index);
+    for (int i = 0; i < columns->natts; i++) {
+        if (!nulls[i] && TupleDescAttr(columns, i)->attlen == -1 &&
+            VARATT_IS_EXTERNAL(DatumGetPointer(values[i]))) {
+            return true;
+        }
+    }
+    return heap_compute_data_size(columns, values, nulls) > pg::max_entry_size();
 }
 
-Indexes::Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitmapset* drawn)
-    : table_(table), estate_(estate), batch_(batch) {
+}  // namespace
+
+Indexes::Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const Bitmapset* drawn)
+    : table_(table), estate_(estate), arena_(*arena) {
     for (int i = 0; i < table->ri_NumIndices; i++) {
         const IndexInfo* info = table->ri_IndexRelationInfo[i];
         const bool excludes = info->ii_ExclusionOps != nullptr;
@@ -50,6 +58,12 @@ void Indexes::start_share() {
         if (feed.keyed == nullptr) continue;
         feed.keyed->entries.clear();
         feed.keyed->done = 0;
+    }
+}
+
+void Indexes::release_lists() {
+    for (const Feed& feed : feeds_) {
+        if (feed.keyed != nullptr) feed.keyed->entries.release();
     }
 }
 
@@ -125,17 +139,20 @@ bool Indexes::add_keyed(int index, const Share& share, int position) {
 int Indexes::form_rising(int index, const Share& share, int position, int limit) {
     Keyed& keyed = *feeds_[index].keyed;
     pg::Vector<IndexTuple>& entries = keyed.entries;
-    const Row* focus = batch_->focus();
     int end = std::max(position, entries.size() - 1);
     for (; end < limit; end++) {
         if (end == entries.size()) {
             Values values;
             Nulls nulls;
             TupleTableSlot* row = share.rows[end];
-            batch_->focus_on(reinterpret_cast<Row*>(row), Stage::Writing);
             read_columns(index, row, values.data(), nulls.data());
+            // A later row's error must wait for its turn.
+            if (end > position && !keyed.index->layout.fits(nulls.data()) &&
+                may_be_oversize(keyed.index->rel, values.data(), nulls.data())) {
+                break;
+            }
             entries.push_back(
-                keyed.index->form_entry(batch_->arena, values.data(), nulls.data(), &row->tts_tid));
+                keyed.index->form_entry(arena_, values.data(), nulls.data(), &row->tts_tid));
         }
         // Keys with NULLs may repeat.
         if (IndexTupleHasNulls(entries[end]) ||
@@ -143,7 +160,6 @@ int Indexes::form_rising(int index, const Share& share, int position, int limit)
             break;
         }
     }
-    batch_->focus_on(focus, Stage::Writing);
     return end;
 }
 

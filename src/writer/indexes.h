@@ -2,12 +2,8 @@
 #pragma once
 
 #include "btree/pending.h"
-#include "writer/batch.h"
 
 namespace seqcache::writer {
-
-// Opens the table's indexes unless they are open.
-void open_indexes(ResultRelInfo* table, bool speculative);
 
 // The part of a batch that went to one table.
 struct Share {
@@ -20,12 +16,13 @@ struct Share {
 class Indexes {
   public:
     // `drawn` holds the numbers of the columns whose values the writer draws.
-    Indexes(ResultRelInfo* table, EState* estate, Batch* batch, const Bitmapset* drawn);
+    Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const Bitmapset* drawn);
 
     // Whether adding a row can mean waiting for a transaction that has the same, undrawn key.
     bool may_wait() const { return may_wait_; }
 
     void start_share();
+    void release_lists();
 
     // Returns the deferrable indexes that must check the row again.
     List* add(const Share& share, int position);
@@ -65,7 +62,7 @@ class Indexes {
 
     ResultRelInfo* table_;
     EState* estate_;
-    Batch* batch_;
+    pg::Arena& arena_;  // for the entries of a share
     pg::Vector<Feed> feeds_;
     int waiting_ = 0;  // indexes that can make an insert wait for another transaction
     bool may_wait_ = false;

@@ -1,140 +1,190 @@
+// Decides whether and when an INSERT is batched. The plan itself is untouched.
+//
+// Setting up a batch costs more than it saves on a row or two. So a statement that is expected to
+// be that small, or too small to pay for examining its table's partitions, starts in stock code. If
+// it turns out larger, the writer takes over between two rows.
 #include "writer/insert.h"
 
+#include "writer/batched_insert.h"
+#include "writer/forecast.h"
 #include "writer/plan.h"
 #include "writer/report.h"
-#include "writer/source.h"
 #include "writer/unbatched.h"
-#include "writer/writer.h"
 
 namespace seqcache::writer {
 namespace {
 
-// Stands in for the executor's ModifyTable node. The plan itself is untouched.
+constexpr int kFewestListedRows = 3;
+
+Relation table_of(const ModifyTableState* node) { return node->resultRelInfo->ri_RelationDesc; }
+
+// The reasons that take no time to find.
+std::optional<Decline> check_form(const ModifyTableState* node, uint64 rows_wanted) {
+    const PlannedStmt* statement = node->ps.state->es_plannedstmt;
+    const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
+    if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
+    if (statement->hasModifyingCTE) return Decline::ModifyingCte;
+    if (listed_rows(outerPlan(plan)).value_or(kFewestListedRows) < kFewestListedRows) {
+        return Decline::FewRows;
+    }
+    if (rows_wanted != 0 && statement->hasReturning) return Decline::PartialFetch;
+    if (plan->onConflictAction == ONCONFLICT_UPDATE) return Decline::OnConflictUpdate;
+    return std::nullopt;
+}
+
+void leave_to_stock(ModifyTableState* node, Decline reason) {
+    report(Command::Insert, RelationGetRelationName(table_of(node)), reason);
+    if (reason != Decline::FewRows) prepare_unbatched(node);
+}
+
+class Insert;
+
+// That of the innermost ExecutorRun that may batch.
+Insert* current = nullptr;
+
 class Insert {
   public:
-    explicit Insert(ModifyTableState* node) : node_(node), source_(outerPlanState(node)) {}
+    explicit Insert(ModifyTableState* node)
+        : node_(node),
+          source_(outerPlanState(node)),
+          stock_(node->ps.ExecProcNodeReal),
+          forecast_(table_of(node), source_->plan) {}
 
-    std::optional<Decline> check(const PlannedStmt* statement) {
-        // EXPLAIN ANALYZE asks again after the statement has run, when its rows are already
-        // counted.
-        const double rows = node_->mt_done ? 0 : outerPlan(node_->ps.plan)->plan_rows;
-        facts_ = target_facts(node_->resultRelInfo->ri_RelationDesc, rows);
-        if (facts_.decline) return facts_.decline;
-        Effects effects;
-        if (const std::optional<Decline> decline = check_plan(statement, effects)) return decline;
-        return source_.check(RelationGetDescr(node_->resultRelInfo->ri_RelationDesc), effects);
-    }
-
-    bool is_half_done() const { return writer_ != nullptr && !node_->mt_done; }
-
-    // Returns the next row of RETURNING, or null once the statement is complete.
+    // Stands in for the ModifyTable node's function.
     TupleTableSlot* next() {
-        if (writer_ == nullptr) start();
-        while (!node_->mt_done) {
-            if (TupleTableSlot* returned = next_returned()) return returned;
-            if (exhausted_) {
-                finish();
-            } else {
-                write_batch();
-            }
+        if (node_->fireBSTriggers) {
+            // What they change is then part of the decision.
+            ExecBSInsertTriggers(node_->ps.state, node_->rootResultRelInfo);
+            node_->fireBSTriggers = false;
+            decide(expected_rows());
+        } else if (is_due()) {
+            decide(rows_pulled_);
         }
-        return nullptr;
-    }
-
-  private:
-    void start() {
-        ExecBSInsertTriggers(node_->ps.state, node_->rootResultRelInfo);
-        node_->fireBSTriggers = false;
-        source_.start();
-        writer_ = pg::make<Writer>(node_, &source_.ids(), facts_);
-    }
-
-    void write_batch() {
-        Batch& batch = writer_->batch();
-        batch.clear();
-        exhausted_ = !source_.fill(batch, writer_->format());
-        count(Counter::InsertRows, batch.size());
-        const int written = writer_->flush();
-        if (node_->canSetTag) node_->ps.state->es_processed += written;
-        InstrCountTuples2(node_, batch.size() - written);
-        returned_ = node_->resultRelInfo->ri_projectReturning != nullptr ? 0 : batch.size();
-    }
-
-    TupleTableSlot* next_returned() {
-        for (const Batch& batch = writer_->batch(); returned_ < batch.size();) {
-            Row& row = batch[returned_++];
-            if (row.target == nullptr) continue;
-            ResetExprContext(node_->ps.ps_ExprContext);
-            return pg::project_returning(row.target->table(), row.slot(), node_->ps.state);
-        }
-        return nullptr;
-    }
-
-    void finish() {
-        writer_->flush_indexes();
-        writer_->finish();
+        if (batched_ == nullptr) return stock_(&node_->ps);
+        if (node_->mt_done) return nullptr;
+        if (TupleTableSlot* returned = batched_->next()) return returned;
         ExecASInsertTriggers(node_->ps.state, node_->rootResultRelInfo,
                              node_->mt_transition_capture);
         node_->mt_done = true;
+        return nullptr;
+    }
+
+    void end() {
+        // A receiver may stop early, but index entries must not stay pending.
+        while (batched_ != nullptr && !node_->mt_done) next();
+        const uint64 rows_read = batched_ != nullptr ? batched_->rows_read() : rows_pulled_;
+        forecast_.record(std::max(rows_read, node_->ps.state->es_processed));
+        if (stop_watching()) {
+            if (decline_ == Decline::PartitionsUnchecked)
+                count_unbatched_rows(table_of(node_), rows_pulled_);
+            report(Command::Insert, RelationGetRelationName(table_of(node_)), decline_);
+        }
+        ExecSetExecProcNode(&node_->ps, stock_);
+    }
+
+    double expected_rows() const {
+        const std::optional<int> listed = listed_rows(source_->plan);
+        return listed ? *listed : forecast_.rows();
+    }
+
+    // Returns what would batch a statement of this many rows, or else null, with a reason.
+    BatchedInsert* check(double rows) {
+        rows_needed_ = fewest_rows();
+        decline_ = Decline::FewRows;
+        if (rows < rows_needed_) return nullptr;
+        facts_ = target_facts(table_of(node_), rows);
+        rows_needed_ = facts_.rows_wanted;
+        decline_ = facts_.decline;
+        if (decline_) return nullptr;
+        auto* batched = pg::make<BatchedInsert>(node_);
+        decline_ = batched->check();
+        return decline_ ? nullptr : batched;
+    }
+
+    std::optional<Decline> decline() const { return decline_; }
+
+  private:
+    // Setting up takes longer for a wide table, and reading VALUES directly soon makes up for it.
+    int fewest_rows() const {
+        constexpr int kColumnsPerRow = 6;
+        if (IsA(source_, ValuesScanState)) return kFewestListedRows;
+        return kFewestListedRows + RelationGetNumberOfAttributes(table_of(node_)) / kColumnsPerRow;
+    }
+
+    void decide(double rows) {
+        stop_watching();
+        batched_ = check(rows);
+        if (batched_ != nullptr) {
+            report(Command::Insert, RelationGetRelationName(table_of(node_)), std::nullopt);
+            batched_->start(facts_, rows_pulled_);
+        } else if (decline_ == Decline::FewRows || decline_ == Decline::PartitionsUnchecked) {
+            // A locked partition is not asked about for every row.
+            rows_needed_ = std::max(rows_needed_, 2.0 * rows_pulled_ + 1);
+            read_source_ = std::exchange(source_->ExecProcNode, pull);
+        } else {
+            leave_to_stock(node_, *decline_);
+        }
+    }
+
+    bool stop_watching() {
+        if (read_source_ == nullptr) return false;
+        source_->ExecProcNode = std::exchange(read_source_, nullptr);
+        return true;
+    }
+
+    bool is_due() const { return read_source_ != nullptr && rows_pulled_ >= rows_needed_; }
+
+    static TupleTableSlot* pull(PlanState* /*source*/) { return current->next_for_stock(); }
+
+    // Counts the rows that stock code takes from the source. Without RETURNING that code comes back
+    // only at the end, so the writer takes over from here, and then shows it the end of the source.
+    TupleTableSlot* next_for_stock() {
+        if (is_due() && node_->resultRelInfo->ri_projectReturning == nullptr) {
+            decide(rows_pulled_);
+            return batched_ != nullptr ? batched_->next() : ExecProcNode(source_);
+        }
+        TupleTableSlot* row = read_source_(source_);
+        // A node replaces its function when it is first called.
+        if (source_->ExecProcNode != pull)
+            read_source_ = std::exchange(source_->ExecProcNode, pull);
+        if (!TupIsNull(row)) rows_pulled_++;
+        return row;
     }
 
     ModifyTableState* node_;
-    Source source_;
+    PlanState* source_;
+    ExecProcNodeMtd stock_;
+    ExecProcNodeMtd read_source_ =
+        nullptr;  // the source's own function, while its rows are counted
+    Forecast forecast_;
+    uint64 rows_pulled_ = 0;
+    double rows_needed_ = 0;  // to decide again
+    std::optional<Decline> decline_;
     TableFacts facts_;
-    Writer* writer_ = nullptr;
-    int returned_ = 0;
-    bool exhausted_ = false;
+    BatchedInsert* batched_ = nullptr;
 };
-
-// That of the innermost ExecutorRun that batches.
-Insert* current = nullptr;
+static_assert(std::is_trivially_destructible_v<Insert>);
 
 ModifyTableState* as_insert(PlanState* node) {
     auto* modify = reinterpret_cast<ModifyTableState*>(node);
     return IsA(node, ModifyTableState) && modify->operation == CMD_INSERT ? modify : nullptr;
 }
 
-// Sets `insert` to what would batch the statement, unless there is a reason to decline.
-std::optional<Decline> check(ModifyTableState* node, uint64 rows_wanted, Insert*& insert) {
-    const PlannedStmt* statement = node->ps.state->es_plannedstmt;
-    if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
-    if (statement->hasModifyingCTE) return Decline::ModifyingCte;
-    if (has_few_rows(outerPlan(node->ps.plan))) return Decline::FewRows;
-    if (rows_wanted != 0 && statement->hasReturning) return Decline::PartialFetch;
-    auto* candidate = pg::make<Insert>(node);
-    const std::optional<Decline> decline = candidate->check(statement);
-    if (!decline) insert = candidate;
-    return decline;
-}
-
 template <typename Run>
-void run_batched(ModifyTableState* node, Insert* insert, Run run) {
-    const ExecProcNodeMtd stock = node->ps.ExecProcNodeReal;
-    Insert* const outer = std::exchange(current, insert);
+void run_standing_in(ModifyTableState* node, Run run) {
+    Insert insert(node);
+    Insert* const outer = std::exchange(current, &insert);
     ExecSetExecProcNode(&node->ps, [](PlanState*) { return current->next(); });
     PG_TRY();
     {
         run();
-        // A receiver may stop early, but index entries must not stay pending.
         MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-        while (insert->is_half_done()) insert->next();
+        insert.end();
         MemoryContextSwitchTo(caller);
     }
     PG_FINALLY();
     { current = outer; }
     PG_END_TRY();
-    ExecSetExecProcNode(&node->ps, stock);
-}
-
-// Returns what batches the statement, or null after preparing stock code to run it.
-Insert* decide(ModifyTableState* node, uint64 rows_wanted) {
-    MemoryContext caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-    Insert* insert = nullptr;
-    const std::optional<Decline> decline = check(node, rows_wanted, insert);
-    report(Command::Insert, RelationGetRelationName(node->resultRelInfo->ri_RelationDesc), decline);
-    if (decline && decline != Decline::FewRows) prepare_unbatched(node);
-    MemoryContextSwitchTo(caller);
-    return insert;
 }
 
 }  // namespace
@@ -142,17 +192,21 @@ Insert* decide(ModifyTableState* node, uint64 rows_wanted) {
 void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direction,
                 uint64 count SEQCACHE_RUN_ONCE_PARAMETER) {
     const auto call = [&] { run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT); };
-    ModifyTableState* top = as_insert(query->planstate);
-    Insert* insert = nullptr;
+    ModifyTableState* top = nullptr;
     if (!query->already_executed && ScanDirectionIsForward(direction)) {
         // Those in WITH clauses are always declined.
         for (PlanState* node : pg::Each<PlanState>(query->estate->es_auxmodifytables)) {
-            if (node != query->planstate && as_insert(node) != nullptr) decide(as_insert(node), 0);
+            ModifyTableState* insert = node != query->planstate ? as_insert(node) : nullptr;
+            if (insert != nullptr)
+                leave_to_stock(insert, check_form(insert, 0).value_or(Decline::ModifyingCte));
         }
-        if (top != nullptr) insert = decide(top, count);
+        top = as_insert(query->planstate);
+        if (const auto decline = top != nullptr ? check_form(top, count) : std::nullopt) {
+            leave_to_stock(std::exchange(top, nullptr), *decline);
+        }
     }
-    if (insert != nullptr) {
-        run_batched(top, insert, call);
+    if (top != nullptr) {
+        run_standing_in(top, call);
     } else {
         call();
     }
@@ -160,8 +214,12 @@ void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direc
 }
 
 const char* explain_insert(PlanState* node) {
-    Insert* unused = nullptr;
-    return as_insert(node) != nullptr ? verdict(check(as_insert(node), 0, unused)) : nullptr;
+    ModifyTableState* modify = as_insert(node);
+    if (modify == nullptr) return nullptr;
+    if (const std::optional<Decline> decline = check_form(modify, 0)) return verdict(decline);
+    Insert insert(modify);
+    insert.check(insert.expected_rows());
+    return verdict(insert.decline());
 }
 
 }  // namespace seqcache::writer

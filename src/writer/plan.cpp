@@ -1,6 +1,7 @@
 #include "writer/plan.h"
 
 #include "pg/memory.h"
+#include "writer/comparisons.h"
 
 namespace seqcache::writer {
 namespace {
@@ -25,6 +26,7 @@ class Survey {
 
     void add_below_target_list(const Plan* plan) {
         check_stack_depth();
+        const int calls_above = effects.sequence_calls;
         add(plan->qual);
         if (!add_scan(plan) && !add_upper_node(plan)) {
             decline = IsA(plan, LockRows)      ? Decline::RowLocks
@@ -33,6 +35,9 @@ class Survey {
         }
         add_tree(plan->lefttree);
         add_tree(plan->righttree);
+        if (effects.sequence_calls > calls_above && !passes_each_row(plan)) {
+            effects.sequence_calls = std::max(effects.sequence_calls, kManySequenceCalls);
+        }
     }
 
     Effects effects;
@@ -45,6 +50,33 @@ class Survey {
         return true;
     }
 
+    bool add_operators(const Oid* operators, int count) {
+        effects.unknown |= !std::all_of(operators, operators + count, operator_runs_c);
+        return true;
+    }
+
+    bool add_index(Oid index) {
+        effects.unknown |= !index_compares_in_c(index);
+        return true;
+    }
+
+    // Only one of the lists is evaluated for a row.
+    bool add_values(const List* rows) {
+        int most_calls = 0;
+        for (const List* row : pg::Each<List>(rows)) {
+            Effects own = effects_of(row);
+            most_calls = std::max(most_calls, std::exchange(own.sequence_calls, 0));
+            effects.add(own);
+        }
+        effects.sequence_calls += most_calls;
+        return true;
+    }
+
+    static bool passes_each_row(const Plan* plan) {
+        return plan->qual == NIL &&
+               (IsA(plan, ValuesScan) || IsA(plan, SubqueryScan) || IsA(plan, Result));
+    }
+
     bool add_scan(const Plan* plan) {
         switch (nodeTag(plan)) {
             case T_SeqScan:
@@ -53,14 +85,17 @@ class Survey {
             case T_NamedTuplestoreScan:
                 return true;
             case T_IndexScan:
-                return add(as<IndexScan>(plan)->indexqualorig,
+                return add_index(as<IndexScan>(plan)->indexid) &&
+                       add(as<IndexScan>(plan)->indexqualorig,
                            as<IndexScan>(plan)->indexorderbyorig);
             case T_IndexOnlyScan:
-                return add(as<IndexOnlyScan>(plan)->indexqual,
+                return add_index(as<IndexOnlyScan>(plan)->indexid) &&
+                       add(as<IndexOnlyScan>(plan)->indexqual,
                            as<IndexOnlyScan>(plan)->indexorderby,
                            as<IndexOnlyScan>(plan)->recheckqual);
             case T_BitmapIndexScan:
-                return add(as<BitmapIndexScan>(plan)->indexqualorig);
+                return add_index(as<BitmapIndexScan>(plan)->indexid) &&
+                       add(as<BitmapIndexScan>(plan)->indexqualorig);
             case T_BitmapHeapScan:
                 return add(as<BitmapHeapScan>(plan)->bitmapqualorig);
             case T_TidScan:
@@ -70,7 +105,7 @@ class Survey {
             case T_FunctionScan:
                 return add(as<FunctionScan>(plan)->functions);
             case T_ValuesScan:
-                return add(as<ValuesScan>(plan)->values_lists);
+                return add_values(as<ValuesScan>(plan)->values_lists);
             case T_SubqueryScan:
                 add_tree(as<SubqueryScan>(plan)->subplan);
                 return true;
@@ -85,13 +120,15 @@ class Survey {
             case T_RecursiveUnion:
             case T_Hash:
             case T_Material:
-            case T_Sort:
-            case T_IncrementalSort:
             case T_Group:
-            case T_Agg:
             case T_Unique:
             case T_SetOp:
                 return true;
+            case T_Sort:
+            case T_IncrementalSort:
+                return add_operators(as<Sort>(plan)->sortOperators, as<Sort>(plan)->numCols);
+            case T_Agg:
+                return add_operators(as<Agg>(plan)->grpOperators, as<Agg>(plan)->numCols);
             case T_Result:
                 return add(as<Result>(plan)->resconstantqual);
             case T_NestLoop:
@@ -103,7 +140,9 @@ class Survey {
             case T_Memoize:
                 return add(as<Memoize>(plan)->param_exprs);
             case T_WindowAgg:
-                return add(as<WindowAgg>(plan)->startOffset, as<WindowAgg>(plan)->endOffset,
+                return add_operators(as<WindowAgg>(plan)->ordOperators,
+                                     as<WindowAgg>(plan)->ordNumCols) &&
+                       add(as<WindowAgg>(plan)->startOffset, as<WindowAgg>(plan)->endOffset,
                            as<WindowAgg>(plan)->runCondition);
             case T_Limit:
                 return add(as<Limit>(plan)->limitOffset, as<Limit>(plan)->limitCount);
@@ -112,7 +151,8 @@ class Survey {
                 return true;
             case T_MergeAppend:
                 add_trees(as<MergeAppend>(plan)->mergeplans);
-                return true;
+                return add_operators(as<MergeAppend>(plan)->sortOperators,
+                                     as<MergeAppend>(plan)->numCols);
             case T_BitmapAnd:
                 add_trees(as<BitmapAnd>(plan)->bitmapplans);
                 return true;
@@ -138,22 +178,27 @@ Effects late_effects(const ModifyTable* insert) {
 
 }  // namespace
 
-bool has_few_rows(const Plan* source) {
-    constexpr int kFewest = 3;
-    return (IsA(source, Result) && source->lefttree == nullptr) ||
-           (IsA(source, ValuesScan) && list_length(as<ValuesScan>(source)->values_lists) < kFewest);
+std::optional<int> listed_rows(const Plan* source) {
+    if (IsA(source, Result) && source->lefttree == nullptr) return 1;
+    if (IsA(source, ValuesScan)) return list_length(as<ValuesScan>(source)->values_lists);
+    return std::nullopt;
 }
 
 std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_effects) {
     const auto* insert = as<ModifyTable>(statement->planTree);
-    if (insert->onConflictAction == ONCONFLICT_UPDATE) return Decline::OnConflictUpdate;
-    // A sequence's row changes outside any snapshot.
     for (const auto* entry : pg::Each<RangeTblEntry>(statement->rtable)) {
+        // A sequence's row changes outside any snapshot.
         if (entry->relkind == RELKIND_SEQUENCE) return Decline::UnusualSource;
+        // A scan may prune partitions for each row.
+        if (entry->relkind == RELKIND_PARTITIONED_TABLE &&
+            !partition_key_compares_in_c(entry->relid)) {
+            return Decline::VolatileExpression;
+        }
     }
 
     Survey survey;
     survey.add_trees(statement->subplans);
+    if (survey.effects.sequence_calls > 0) survey.effects.sequence_calls = kManySequenceCalls;
     Effects late = late_effects(insert);
     // Stock cannot return these for most routed rows.
     if (late.header_fields &&

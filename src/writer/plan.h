@@ -6,8 +6,8 @@
 
 namespace seqcache::writer {
 
-// Whether the source plainly has too few rows to pay for setting up a batch.
-bool has_few_rows(const Plan* source);
+// The most rows that a source can have, if the statement spells them out.
+std::optional<int> listed_rows(const Plan* source);
 
 // Checks all of the statement but the source's top target list, and adds up the source's effects.
 std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_effects);

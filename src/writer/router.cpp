@@ -24,7 +24,7 @@ Target& Router::add_target(ResultRelInfo* table) {
             drawn = bms_add_member(drawn, i + 1);
         }
     }
-    open_indexes(table, statement_.skips_conflicts);
+    if (table->ri_IndexRelationDescs == nullptr) ExecOpenIndices(table, statement_.skips_conflicts);
     targets_.push_back(target_of(table) = pg::make<Target>(&statement_, table, format, drawn));
     return *target_of(table);
 }
@@ -81,7 +81,10 @@ bool Router::may_lock_more(Row& row) {
             if (column < 0 || row.nulls()[column]) return true;
             values[i] = row.values()[column];
         }
+        // Routing frees what the comparisons leave.
+        MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(statement_.estate));
         const int at = pg::partition_position(level->key, level->partitions, values.data());
+        MemoryContextSwitchTo(caller);
         if (at < 0 || !std::exchange(level->reached[at], true)) return true;
         if (level->partitions->is_leaf[at]) return false;
         if (level->below[at] == nullptr) level->below[at] = make_level(level->partitions->oids[at]);

@@ -13,22 +13,30 @@ RowFormat::RowFormat(Relation table, EState* estate)
     }
 }
 
-Datum RowFormat::keep(Datum value, int length, pg::Arena& arena) {
+Datum RowFormat::keep(Datum value, int length, pg::Arena& arena, Size limit) {
     auto* data = reinterpret_cast<varlena*>(DatumGetPointer(value));
-    varlena* flattened = nullptr;
-    if (length == -1 && VARATT_IS_EXTERNAL_ONDISK(data)) {
-        // The pointer stays good, but logical decoding holds all of a batch's values in memory.
-        arena.charge(toast_datum_size(value));
-    } else if (length == -1 && VARATT_IS_EXTERNAL(data)) {
-        data = flattened = detoast_external_attr(data);
+    Size size = att_addlength_pointer(0, length, reinterpret_cast<char*>(data));
+    const bool is_external = length == -1 && VARATT_IS_EXTERNAL(data);
+    // The pointer to a stored value stays good, but logical decoding holds all of a batch's values
+    // in memory.
+    const Size brought = is_external ? toast_datum_size(value) : size;
+    if (unlikely(arena.used() + brought >= limit)) {
+        arena.charge(brought);
+        return value;
     }
-    const Size size = att_addlength_pointer(0, length, reinterpret_cast<char*>(data));
+    varlena* flattened = nullptr;
+    if (is_external && VARATT_IS_EXTERNAL_ONDISK(data)) {
+        arena.charge(brought);
+    } else if (is_external) {
+        data = flattened = detoast_external_attr(data);
+        size = VARSIZE_ANY(data);
+    }
     void* copy = memcpy(arena.allocate(size), data, size);
     if (flattened != nullptr) pfree(flattened);
     return PointerGetDatum(copy);
 }
 
-void RowFormat::form(Row& row, pg::Arena& arena) const {
+bool RowFormat::form(Row& row, pg::Arena& arena) const {
     Datum* values = row.values();
     bool* nulls = row.nulls();
     const int count = width();
@@ -36,6 +44,7 @@ void RowFormat::form(Row& row, pg::Arena& arena) const {
     const bool has_nulls = !fixed && memchr(nulls, true, count) != nullptr;
     const Size offset = MAXALIGN(SizeofHeapTupleHeader + (has_nulls ? BITMAPLEN(count) : 0));
     const Size size = fixed ? layout_.size() : heap_compute_data_size(columns_, values, nulls);
+    if (unlikely(!AllocSizeIsValid(HEAPTUPLESIZE + offset + size))) return false;
 
     char* memory = arena.allocate(offset + size);
     auto* header = reinterpret_cast<HeapTupleHeader>(memory);
@@ -62,6 +71,13 @@ void RowFormat::form(Row& row, pg::Arena& arena) const {
     slot->tts_tableOid = table_;
     row.heap_slot.tuple = row.tuple();
     row.heap_slot.off = 0;
+    return true;
+}
+
+void RowFormat::refuse(Row& row) const {
+    heap_form_tuple(columns_, row.values(), row.nulls());
+    elog(ERROR, "could not form a row");
+    pg_unreachable();
 }
 
 TupleTableSlot* RowFormat::as_virtual_slot(Row& row) const {

@@ -40,25 +40,29 @@ class RowFormat {
         row.nulls() = reinterpret_cast<bool*>(row.values() + width());
     }
 
-    // Takes the values of a slot that has them all extracted.
-    void copy_values(Row& row, const TupleTableSlot* from, pg::Arena& arena) const {
+    // Takes the values of a slot that has them all extracted, without what they point to.
+    void take_values(Row& row, const TupleTableSlot* from) const {
         for (int i = 0; i < width(); i++) {
             row.values()[i] = from->tts_values[i];
             row.nulls()[i] = from->tts_isnull[i];
         }
-        keep_values(row, arena);
     }
 
-    // Copies what the row's values point to into the arena.
-    void keep_values(Row& row, pg::Arena& arena) const {
+    // Copies what the row's values point to into the arena. Once that has `limit` bytes they are
+    // only counted: no further row is read, so they stay where they are until this one is written.
+    void keep_values(Row& row, pg::Arena& arena, Size limit) const {
         for (const Reference column : pointers_) {
             Datum& value = row.values()[column.number];
-            if (!row.nulls()[column.number]) value = keep(value, column.length, arena);
+            if (!row.nulls()[column.number]) value = keep(value, column.length, arena, limit);
         }
     }
 
-    // Forms the tuple, and makes the row's slot usable.
-    void form(Row& row, pg::Arena& arena) const;
+    // Forms the tuple, and makes the row's slot usable. Returns false if no tuple can be that
+    // large.
+    bool form(Row& row, pg::Arena& arena) const;
+
+    // Has the server raise its error for a row that could not be formed.
+    [[noreturn]] void refuse(Row& row) const;
 
     // The row's values in a real, virtual slot, which lasts until the next call.
     TupleTableSlot* as_virtual_slot(Row& row) const;
@@ -69,7 +73,7 @@ class RowFormat {
         int length;
     };
 
-    static Datum keep(Datum value, int length, pg::Arena& arena);
+    static Datum keep(Datum value, int length, pg::Arena& arena, Size limit);
 
     Oid table_;
     TupleDesc columns_;

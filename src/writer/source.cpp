@@ -114,26 +114,44 @@ TupleTableSlot* Source::next_projected() const {
     return ExecProject(node_->ps_ProjInfo);
 }
 
-bool Source::fill(Batch& batch, const RowFormat& format) {
-    while (!batch.is_full()) {
-        TupleTableSlot* slot = picks_.empty() ? next_projected() : next_input();
-        if (TupIsNull(slot)) return false;
-        slot_getallattrs(slot);
-        Row& row = batch.add(format);
-        if (picks_.empty()) {
-            format.copy_values(row, slot, batch.arena);
-            continue;
-        }
-        Datum* value = row.values();
-        bool* is_null = row.nulls();
-        for (const Pick& pick : picks_) {
-            const Datum picked = pick.input < 0 ? pick.constant : slot->tts_values[pick.input];
-            *value++ = pick.widens ? Int64GetDatum(DatumGetInt32(picked)) : picked;
-            *is_null++ = pick.input < 0 ? pick.is_null : slot->tts_isnull[pick.input];
-        }
-        format.keep_values(row, batch.arena);
+bool Source::read_picked(Row& row) const {
+    TupleTableSlot* slot = next_input();
+    if (TupIsNull(slot)) return false;
+    slot_getallattrs(slot);
+    Datum* value = row.values();
+    bool* is_null = row.nulls();
+    for (const Pick& pick : picks_) {
+        const Datum picked = pick.input < 0 ? pick.constant : slot->tts_values[pick.input];
+        *value++ = pick.widens ? Int64GetDatum(DatumGetInt32(picked)) : picked;
+        *is_null++ = pick.input < 0 ? pick.is_null : slot->tts_isnull[pick.input];
     }
     return true;
+}
+
+// The projection stores a NULL for each id, in column order. So after an error this shows whether
+// it had got that far.
+bool& Source::projected_null(const IdColumn& id) const {
+    return node_->ps_ProjInfo->pi_state.resultslot->tts_isnull[id.column];
+}
+
+bool Source::read_projected(Row& row, const RowFormat& format) const {
+    for (const IdColumn& id : ids_.columns()) projected_null(id) = false;
+    TupleTableSlot* slot = next_projected();
+    if (TupIsNull(slot)) return false;
+    slot_getallattrs(slot);
+    format.take_values(row, slot);
+    return true;
+}
+
+bool Source::fill(Batch& batch, const RowFormat& format) {
+    if (!picks_.empty()) return batch.fill(format, [&](Row& row) { return read_picked(row); });
+    return batch.fill(format, [&](Row& row) { return read_projected(row, format); });
+}
+
+void Source::draw_for_failed_row() const {
+    for (const IdColumn& id : ids_.columns()) {
+        if (picks_.empty() && projected_null(id)) Ids::draw_one(id);
+    }
 }
 
 }  // namespace seqcache::writer

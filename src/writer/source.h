@@ -16,8 +16,11 @@ class Source {
     // Stops the plan from drawing the ids that the writer draws.
     void start();
 
-    // Adds rows until the batch is full. Returns false when there are no more.
+    // Fills the batch afresh. Returns false when there are no more rows.
     bool fill(Batch& batch, const RowFormat& format);
+
+    // For a row that could not be read: draws the ids that stock would have drawn before the error.
+    void draw_for_failed_row() const;
 
     const Ids& ids() const { return ids_; }
 
@@ -35,6 +38,9 @@ class Source {
     void take_ids_out_of_projection();
     TupleTableSlot* next_input() const;
     TupleTableSlot* next_projected() const;
+    bool read_picked(Row& row) const;
+    bool read_projected(Row& row, const RowFormat& format) const;
+    bool& projected_null(const IdColumn& id) const;
 
     PlanState* node_;
     Ids ids_;

@@ -2,6 +2,7 @@
 
 #include "fkey/backlog.h"
 #include "pg/catalog.h"
+#include "writer/comparisons.h"
 #include "writer/effects.h"
 
 namespace seqcache::writer {
@@ -11,19 +12,49 @@ Effects effects_of_text(const char* expression) {
     return expression != nullptr ? effects_of(stringToNode(expression)) : Effects{};
 }
 
+// For comparing the values of a key's columns, in which 0 stands for an expression.
+Effects effects_of_columns(Oid table, const int2vector& columns) {
+    Effects effects;
+    for (int i = 0; i < columns.dim1; i++) {
+        if (columns.values[i] > 0)
+            effects.add(effects_of_type(get_atttype(table, columns.values[i])));
+    }
+    return effects;
+}
+
 // From the catalog, because opening the index could mean waiting for a lock that stock never takes.
 Effects effects_of_index(Oid index) {
-    Effects effects;
     HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
-    if (!HeapTupleIsValid(tuple)) return effects;
+    if (!HeapTupleIsValid(tuple)) return {};
+    const auto* row = pg::row_of<Form_pg_index>(tuple);
+    Effects effects = effects_of_columns(row->indrelid, row->indkey);
     effects.add(effects_of_stored(tuple, INDEXRELID, Anum_pg_index_indexprs));
     effects.add(effects_of_stored(tuple, INDEXRELID, Anum_pg_index_indpred));
-    bool is_null = false;
-    const auto* classes = reinterpret_cast<const oidvector*>(
-        DatumGetPointer(SysCacheGetAttr(INDEXRELID, tuple, Anum_pg_index_indclass, &is_null)));
-    for (int i = 0; i < classes->dim1; i++)
-        effects.add(effects_of_operator_class(classes->values[i]));
     ReleaseSysCache(tuple);
+    effects.unknown |= !index_compares_in_c(index);
+    return effects;
+}
+
+// From the catalog, because the server evaluates the constant parts of a key when it opens it.
+Effects effects_of_partition_key(Oid table) {
+    HeapTuple tuple = SearchSysCache1(PARTRELID, ObjectIdGetDatum(table));
+    if (!HeapTupleIsValid(tuple)) return {};
+    Effects effects =
+        effects_of_columns(table, pg::row_of<Form_pg_partitioned_table>(tuple)->partattrs);
+    effects.add(effects_of_stored(tuple, PARTRELID, Anum_pg_partitioned_table_partexprs));
+    ReleaseSysCache(tuple);
+    effects.unknown |= !partition_key_compares_in_c(table);
+    return effects;
+}
+
+// For checking that a row belongs in a partition that a statement names.
+Effects effects_of_bounds(Relation table) {
+    Effects effects;
+    if (!table->rd_rel->relispartition) return effects;
+    const List* ancestors = get_partition_ancestors(RelationGetRelid(table));
+    for (int i = 0; i < list_length(ancestors); i++) {
+        effects.add(effects_of_partition_key(list_nth_oid(ancestors, i)));
+    }
     return effects;
 }
 
@@ -56,7 +87,7 @@ Effects effects_of_table(Relation table) {
         effects.add(effects_of_index(list_nth_oid(indexes, i)));
     }
     if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
-        effects.add(effects_of(RelationGetPartitionKey(table)->partexprs));
+        effects.add(effects_of_partition_key(RelationGetRelid(table)));
     }
     return effects;
 }
@@ -102,13 +133,15 @@ void add_tree(Relation table, TableFacts& facts, double& allowance) {
     if (facts.decline || table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return;
 
     check_stack_depth();
-    const PartitionDescData* partitions = RelationGetPartitionDesc(table, false);
-    allowance -= partitions->nparts;
-    for (int i = 0; i < partitions->nparts && !facts.decline; i++) {
-        const Oid oid = partitions->oids[i];
+    List* partitions = find_inheritance_children_extended(RelationGetRelid(table), false, NoLock,
+                                                          nullptr, nullptr);
+    allowance -= list_length(partitions);
+    for (int i = 0; i < list_length(partitions) && !facts.decline; i++) {
+        CHECK_FOR_INTERRUPTS();
+        const Oid oid = list_nth_oid(partitions, i);
         if (allowance < 0 || !ConditionalLockRelationOid(oid, AccessShareLock)) {
             facts.decline = Decline::PartitionsUnchecked;
-            return;
+            break;
         }
         if (Relation partition = try_table_open(oid, NoLock)) {
             add_tree(partition, facts, allowance);
@@ -116,6 +149,41 @@ void add_tree(Relation table, TableFacts& facts, double& allowance) {
         }
         UnlockRelationOid(oid, AccessShareLock);
     }
+    list_free(partitions);
+}
+
+TableFacts examine_tree(Relation table, double& allowance) {
+    TableFacts facts;
+    add_tree(table, facts, allowance);
+    if (!facts.decline && !effects_of_bounds(table).none()) {
+        facts.decline = Decline::VolatileExpression;
+    }
+    return facts;
+}
+
+// Examining a partition for the first time costs what batching saves on about this many rows.
+constexpr double kRowsPerPartition = 100;
+constexpr double kFreePartitions = 4;
+
+double rows_paying_for(double partitions) {
+    return (partitions - kFreePartitions) * kRowsPerPartition;
+}
+
+struct KnownTarget {
+    TableFacts facts{Decline::PartitionsUnchecked};
+    double rows_counted = 0;
+    double rows_needed = 0;  // for the next try
+};
+
+pg::CatalogCache<KnownTarget> targets("seqcache targets");
+
+// Stock code is about to build the same list of partitions, to route the rows.
+KnownTarget unexamined(Relation table) {
+    KnownTarget target;
+    if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
+        target.rows_needed = rows_paying_for(RelationGetPartitionDesc(table, true)->nparts);
+    }
+    return target;
 }
 
 }  // namespace
@@ -125,29 +193,35 @@ TableFacts own_facts(Relation table) {
     return known.get(RelationGetRelid(table), [table] { return work_out_own_facts(table); });
 }
 
+TableFacts tree_facts(Relation table) {
+    double allowance = PG_INT32_MAX;
+    return examine_tree(table, allowance);
+}
+
 TableFacts target_facts(Relation table, double expected_rows) {
-    // Examining a partition for the first time costs what batching saves on about this many rows.
-    constexpr double kRowsPerPartition = 100;
-    constexpr double kFreePartitions = 16;
-    struct Known {
-        TableFacts facts;
-        double rows_declined;
-    };
-    static pg::CatalogCache<Known> known("seqcache targets");
-
     const Oid oid = RelationGetRelid(table);
-    const std::optional<Known> before = known.find(oid);
-    if (before && before->facts.decline != Decline::PartitionsUnchecked) return before->facts;
-
     const uint64 epoch = pg::catalog_epoch;
-    Known now{{}, expected_rows + (before ? before->rows_declined : 0)};
-    double allowance = kFreePartitions + now.rows_declined / kRowsPerPartition;
-    add_tree(table, now.facts, allowance);
-    if (!now.facts.decline && !effects_of(RelationGetPartitionQual(table)).none()) {
-        now.facts.decline = Decline::VolatileExpression;
+    KnownTarget target = targets.get(oid, [table] { return unexamined(table); });
+    if (target.facts.decline != Decline::PartitionsUnchecked) return target.facts;
+
+    const double rows = target.rows_counted + expected_rows;
+    if (rows >= target.rows_needed) {
+        const double allowed = kFreePartitions + rows / kRowsPerPartition;
+        double left = allowed;
+        target.facts = examine_tree(table, left);
+        // Each try must pay for twice as much as the last, so that all together cost little more.
+        target.rows_needed = target.rows_counted + rows_paying_for(2 * (allowed - left));
+        targets.store(oid, target, epoch);
     }
-    known.store(oid, now, epoch);
-    return now.facts;
+    target.facts.rows_wanted = target.rows_needed - target.rows_counted;
+    return target.facts;
+}
+
+void count_unbatched_rows(Relation table, uint64 rows) {
+    if (std::optional<KnownTarget> target = targets.find(RelationGetRelid(table))) {
+        target->rows_counted += static_cast<double>(rows);
+        targets.store(RelationGetRelid(table), *target, pg::catalog_epoch);
+    }
 }
 
 }  // namespace seqcache::writer

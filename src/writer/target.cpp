@@ -12,7 +12,7 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
       table_(table),
       rel_(table->ri_RelationDesc),
       format_(*format),
-      indexes_(table, statement->estate, &statement->batch, drawn) {
+      indexes_(table, statement->estate, &statement->work, drawn) {
     const std::optional<Decline> decline = own_facts(rel_).decline;
     if (decline == Decline::ForeignTable || decline == Decline::TableKind) {
         ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
@@ -43,14 +43,17 @@ bool Target::fire_before_triggers(Row& row) {
     if (table_->ri_TrigDesc == nullptr || !table_->ri_TrigDesc->trig_insert_before_row) return true;
     TupleTableSlot* slot = format_.as_virtual_slot(row);
     if (!ExecBRInsertTriggers(statement_.estate, table_, slot)) return false;
-    format_.copy_values(row, slot, statement_.batch.arena);
+    slot_getallattrs(slot);
+    format_.take_values(row, slot);
+    format_.keep_values(row, statement_.work, MaxAllocHugeSize);
     return true;
 }
 
+// The values stay in the slot, and are not used once the tuple is formed and checked.
 void Target::generate(Row& row) {
     TupleTableSlot* slot = format_.as_virtual_slot(row);
     ExecComputeStoredGenerated(table_, statement_.estate, slot, CMD_INSERT);
-    format_.copy_values(row, slot, statement_.batch.arena);
+    format_.take_values(row, slot);
     ResetPerTupleExprContext(statement_.estate);
 }
 
@@ -66,25 +69,28 @@ void Target::check(Row& row) {
         ExecConstraints(table_, row.slot(), estate);
     }
     if (checks_partition_) ExecPartitionCheck(table_, row.slot(), estate, true);
-    if (has_checks_) ResetPerTupleExprContext(estate);
+    ResetPerTupleExprContext(estate);
     if (format_.has_pointers() && statement_.is_copy) row.read_from_tuple();
 }
 
-void Target::write_heap(BulkInsertState ring) {
+void Target::write_heap(BufferAccessStrategy ring) {
     EState* estate = statement_.estate;
     // As in stock COPY, a target made in this transaction has no free space worth looking for.
     const bool is_new = table_->ri_RootResultRelInfo == nullptr && pg::has_new_file(rel_);
     const int options = statement_.is_copy && is_new ? TABLE_INSERT_SKIP_FSM : 0;
     MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
-    pg::insert_rows(rel_, queue_.begin(), queue_.size(), estate->es_output_cid, options, ring);
+    pg::insert_rows(rel_, queue_.begin(), queue_.size(),
+                    {estate->es_output_cid, options, statement_.is_copy, ring});
     MemoryContextSwitchTo(caller);
     ResetPerTupleExprContext(estate);
     indexes_.start_share();
 }
 
-void Target::complete(int count) {
-    const Share share{queue_.begin(), queue_.size(), completed_ + count};
-    for (int at = completed_; at < share.unbroken_until;) {
+void Target::complete(int count, int unbroken) {
+    Assert(count <= unbroken && completed_ + unbroken <= queue_.size());
+    const Share share{queue_.begin(), queue_.size(), completed_ + unbroken};
+    for (int at = completed_; at < completed_ + count;) {
+        CHECK_FOR_INTERRUPTS();
         statement_.batch.focus_on(reinterpret_cast<Row*>(queue_[at]), Stage::Writing);
         List* recheck = indexes_.add(share, at);
         if (has_after_work_) after_insert(queue_[at], recheck);
@@ -92,9 +98,13 @@ void Target::complete(int count) {
         at = has_after_work_ ? at + 1 : indexes_.next_with_work(at + 1);
     }
     completed_ += count;
-    if (completed_ == queue_.size()) {
-        queue_.clear();
-        completed_ = 0;
+    if (completed_ < queue_.size()) return;
+    completed_ = 0;
+    queue_.clear();
+    // Each of many partitions would otherwise keep lists as long as a batch.
+    if (table_->ri_RootResultRelInfo != nullptr) {
+        queue_.release();
+        indexes_.release_lists();
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fkey/backlog.h"
+#include "writer/batch.h"
 #include "writer/indexes.h"
 
 namespace seqcache::writer {
@@ -13,7 +14,15 @@ struct Statement {
     bool is_copy;
     bool skips_conflicts;
     Batch batch;
+    pg::Arena work;          // for the tuples and index entries of the rows that are being written
     fkey::Backlog* backlog;  // null if foreign keys go through the trigger queue
+};
+
+// Whether the heap will take a prepared row.
+enum class Fit : uint8 {
+    Fits,
+    Doubtful,  // only toasting it will tell
+    Unformed,  // above the server's limit for one piece of memory
 };
 
 class Target {
@@ -33,10 +42,13 @@ class Target {
     bool fire_before_triggers(Row& row);
 
     // Computes generated columns, forms the tuple and checks the constraints.
-    void prepare(Row& row) {
+    Fit prepare(Row& row) {
         if (generates_) generate(row);
-        format_.form(row, statement_.batch.arena);
+        if (unlikely(!format_.form(row, statement_.work))) return Fit::Unformed;
         if (has_checks_ || format_.has_pointers() || HeapTupleHasNulls(row.tuple())) check(row);
+        return row.tuple()->t_len > MaxHeapTupleSize || HeapTupleHasExternal(row.tuple())
+                   ? Fit::Doubtful
+                   : Fit::Fits;
     }
 
     // Queues a prepared row for write_heap(). Returns whether it is the first.
@@ -45,10 +57,12 @@ class Target {
         return queue_.size() == 1;
     }
 
-    void write_heap(BulkInsertState ring);
+    // COPY's rows may go through a ring of buffers.
+    void write_heap(BufferAccessStrategy ring);
 
-    // Gives the next rows of the queue their index entries and triggers.
-    void complete(int count);
+    // Gives the next rows of the queue their index entries and triggers. No other table's row comes
+    // between the first `unbroken` of them.
+    void complete(int count, int unbroken);
 
     // The whole of ON CONFLICT DO NOTHING for one prepared row. Returns false if it was skipped.
     bool insert_unless_conflict(Row& row);

@@ -5,7 +5,7 @@
 
 namespace seqcache::writer {
 
-// Wraps the target's indexes before a declined INSERT writes many rows.
+// Has the target's indexes wrapped if a declined INSERT comes to a second row.
 void prepare_unbatched(ModifyTableState* node);
 
 // Between a statement's last row and its AFTER triggers: speeds up the foreign-key checks of the

@@ -5,7 +5,8 @@
 namespace seqcache::writer {
 
 Writer::Writer(ModifyTableState* node, const Ids* ids, TableFacts facts)
-    : statement_{node, node->ps.state, node->ps.plan == nullptr, false, {}, nullptr},
+    : statement_{node, node->ps.state, node->ps.plan == nullptr, false, Batch(ids->head_start()),
+                 {},   nullptr},
       ids_(*ids),
       format_(node->resultRelInfo->ri_RelationDesc, node->ps.state),
       router_(&statement_, &format_, ids) {
@@ -23,87 +24,135 @@ Writer::Writer(ModifyTableState* node, const Ids* ids, TableFacts facts)
     }
 }
 
-int Writer::flush() {
-    Batch& rows = batch();
-    skipped_ = 0;
-    ids_.fill(rows);
-    unwritten_ = 0;
-    for (int i = 0; i < rows.size(); i++) {
-        Row& row = rows[i];
-        rows.focus_on(&row, Stage::Checking);
-        row.target = keeps_partition_order_ ? &route_in_order(i) : &router_.route(row);
-        if (unlikely(row.target->needs_single_rows())) {
-            write_alone(i);
-        } else {
-            row.target->prepare(row);
-        }
-    }
-    write_before(rows.size());
-    bytes_written_ += rows.arena.used();
-    rows.focus_on(nullptr, Stage::Reading);
-    hand_wal_to_writer();
-    return rows.size() - skipped_;
+void Writer::start_batch() {
+    routed_ = prepared_ = placed_ = completed_ = same_target_until_ = skipped_ = 0;
+    ids_.fill(batch());
 }
 
-// Stock INSERT locks a partition only once all earlier rows are in, so it never holds that lock
-// while one of them waits. Logical decoding gets its rows in input order.
-Target& Writer::route_in_order(int position) {
-    Row& row = batch()[position];
-    if (may_wait_ && router_.may_lock_more(row)) write_before(position);
-    Target& target = router_.route(row);
-    may_wait_ |= target.indexes().may_wait();
-    if (XLogLogicalInfoActive() && position > 0 && batch()[position - 1].target != &target) {
-        write_before(position);
+Row* Writer::write_one() {
+    while (find_work()) {
+        complete(1);
+        Row& row = batch()[completed_ - 1];
+        if (row.target != nullptr) return &row;
     }
-    return target;
+    return nullptr;
+}
+
+void Writer::write_all() {
+    // Few enough that their pending entries cannot go far beyond work_mem.
+    constexpr int kRowsPerStep = 128;
+    while (find_work()) complete(kRowsPerStep);
+}
+
+// Returns whether there is a row to complete, after preparing and placing more if need be.
+bool Writer::find_work() {
+    if (completed_ < placed_) return true;
+    if (placed_ == prepared_) {
+        bytes_written_ += statement_.work.used();
+        statement_.work.reset();
+        hand_wal_to_writer();
+        if (prepared_ == batch().size()) return false;
+        prepare_part();
+    }
+    place();
+    return true;
+}
+
+// The first row has no earlier one to wait for, so its errors need not be caught.
+void Writer::prepare_part() {
+    Row& first = batch()[prepared_];
+    batch().focus_on(&first, Stage::Checking);
+    if (routed_ == prepared_) route(first);
+    if (unlikely(first.target->needs_single_rows())) {
+        prepare_alone(first);
+        return;
+    }
+    last_fit_ = first.target->prepare(first);
+    prepared_++;
+    batch().attempt(prepared_, [this] {
+        while (prepared_ < batch().size() && prepare_next()) prepared_++;
+    });
 }
 
 // The row's triggers and constraints find all earlier rows written, and no later one.
-void Writer::write_alone(int position) {
-    Row& row = batch()[position];
+void Writer::prepare_alone(Row& row) {
     batch().hold_single_rows();
-    write_before(position);
     flush_indexes();
     batch().focus_on(&row, Stage::Checking);
+    last_fit_ = Fit::Fits;
     if (row.target->fire_before_triggers(row)) {
-        row.target->prepare(row);
-        write_before(position + 1);
+        last_fit_ = row.target->prepare(row);
     } else {
         row.target = nullptr;
-        skipped_++;
-        unwritten_++;
     }
+    prepared_++;
 }
 
-// Writes the prepared rows that come before this position.
-void Writer::write_before(int to) {
+// Returns false if the row must begin a part.
+inline bool Writer::prepare_next() {
+    // Generated columns can make a row much larger than it was read.
+    if (last_fit_ != Fit::Fits || statement_.work.used() >= 2 * Batch::kMostBytes) return false;
+    CHECK_FOR_INTERRUPTS();
+    Row& row = batch()[prepared_];
+    batch().focus_on(&row, Stage::Checking);
+    // Stock INSERT locks a partition only once all earlier rows are in, so it never holds that lock
+    // while one of them waits.
+    if (keeps_partition_order_ && may_wait_ && router_.may_lock_more(row)) return false;
+    route(row);
+    // Logical decoding gets INSERT's rows in input order.
+    if (keeps_partition_order_ && XLogLogicalInfoActive() &&
+        batch()[prepared_ - 1].target != row.target) {
+        return false;
+    }
+    if (unlikely(row.target->needs_single_rows())) return false;
+    last_fit_ = row.target->prepare(row);
+    return true;
+}
+
+inline void Writer::route(Row& row) {
+    row.target = &router_.route(row);
+    may_wait_ |= row.target->indexes().may_wait();
+    routed_++;
+}
+
+// A row that the heap may refuse is placed by itself, once the earlier ones are complete.
+void Writer::place() {
     Batch& rows = batch();
-    const int from = std::exchange(unwritten_, to);
-    if (statement_.skips_conflicts) {
-        for (int i = from; i < to; i++) {
-            Target* target = rows[i].target;
-            if (!target->insert_unless_conflict(rows[i])) {
-                rows[i].target = nullptr;
-                skipped_++;
-            }
-            pending_bytes_ += target->indexes().take_growth();
+    const bool keeps_last_back = last_fit_ != Fit::Fits && prepared_ - placed_ > 1;
+    const int from = std::exchange(placed_, prepared_ - (keeps_last_back ? 1 : 0));
+    rows.focus_on(&rows[from], Stage::Writing);
+    if (last_fit_ == Fit::Unformed && !keeps_last_back)
+        rows[from].target->format().refuse(rows[from]);
+    if (statement_.skips_conflicts || rows[from].target == nullptr) return;
+
+    for (int i = from; i < placed_; i++) {
+        if (rows[i].target->enqueue(rows[i])) queued_.push_back(rows[i].target);
+    }
+    if (queued_.size() == 1) same_target_until_ = placed_;
+    for (Target* target : queued_) target->write_heap(ring());
+    queued_.clear();
+}
+
+void Writer::complete(int most) {
+    Batch& rows = batch();
+    Row& first = rows[completed_];
+    Target* target = first.target;
+    int count = 1;
+    if (target == nullptr) {
+        skipped_++;
+    } else if (statement_.skips_conflicts) {
+        if (!target->insert_unless_conflict(first)) {
+            first.target = nullptr;
+            skipped_++;
         }
     } else {
-        for (int i = from; i < to; i++) {
-            if (rows[i].target->enqueue(rows[i])) queued_.push_back(rows[i].target);
-        }
-        rows.focus_on(nullptr, Stage::Writing);
-        for (Target* target : queued_) target->write_heap(ring_for(target));
-        for (int start = from; start < to;) {
-            Target* target = rows[start].target;
-            int end = queued_.size() == 1 ? to : start + 1;
-            while (end < to && rows[end].target == target) end++;
-            target->complete(end - start);
-            start = end;
-            pending_bytes_ += target->indexes().take_growth();
-        }
-        queued_.clear();
+        int& end = same_target_until_;
+        for (end = std::max(end, completed_); end < placed_ && rows[end].target == target;) end++;
+        count = std::min(most, end - completed_);
+        target->complete(count, end - completed_);
     }
+    completed_ += count;
+    if (target != nullptr) pending_bytes_ += target->indexes().take_growth();
     if (pending_bytes_ >= std::min(pg::work_mem_bytes(), btree::Pending::kMostBytes / 2)) {
         flush_indexes();
     }
@@ -111,15 +160,11 @@ void Writer::write_before(int to) {
 
 // Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has
 // written a quarter of the cache, the server's own limit for scans, the ring only costs time.
-BulkInsertState Writer::ring_for(const Target* target) {
-    if (!statement_.is_copy) return nullptr;
-    if (ring_ == nullptr) {
-        ring_ = GetBulkInsertState();
-        ring_strategy_ = std::exchange(ring_->strategy, nullptr);
+BufferAccessStrategy Writer::ring() {
+    if (ring_ == nullptr && statement_.is_copy &&
+        bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4) {
+        ring_ = GetAccessStrategy(BAS_BULKWRITE);
     }
-    if (bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4)
-        ring_->strategy = ring_strategy_;
-    if (std::exchange(ring_user_, target) != target) ReleaseBulkInsertStatePin(ring_);
     return ring_;
 }
 
@@ -142,7 +187,7 @@ void Writer::hand_wal_to_writer() {
 
 void Writer::finish() {
     Assert(pending_bytes_ == 0);
-    if (ring_ != nullptr) FreeBulkInsertState(ring_);
+    FreeAccessStrategy(ring_);
     if (statement_.backlog != nullptr) statement_.backlog->finish(statement_.estate);
 }
 

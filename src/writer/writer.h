@@ -1,4 +1,8 @@
 // Takes rows from INSERT or COPY and writes them a batch at a time.
+//
+// A batch is written in parts. The rows of a part are first prepared: routed, formed and checked.
+// They are then placed in the heap together, and completed one after another with their index
+// entries and triggers. A part ends early where a row must find all earlier ones complete.
 #pragma once
 
 #include "writer/router.h"
@@ -15,20 +19,36 @@ class Writer {
     const RowFormat& format() const { return format_; }
     Batch& batch() { return statement_.batch; }
 
-    // Writes the batch, and returns how many rows went in. They stay readable until it is cleared.
-    int flush();
+    // Draws the ids of a batch that has just been filled.
+    void start_batch();
+
+    // Completes one more row of the batch and returns it, readable until the next call. Returns
+    // null when none is left.
+    Row* write_one();
+
+    void write_all();
+
+    // How many of the batch's rows went in.
+    int written() const { return completed_ - skipped_; }
 
     // Writes the pending index entries.
     void flush_indexes();
 
-    // Runs the foreign-key checks that were not queued as triggers, after all else is written.
+    // Whether finish() has foreign keys to check, instead of queued triggers.
+    bool checks_keys() const { return statement_.backlog != nullptr; }
+
+    // For after flush_indexes(), when there are no more rows.
     void finish();
 
   private:
-    Target& route_in_order(int position);
-    void write_alone(int position);
-    void write_before(int to);
-    BulkInsertState ring_for(const Target* target);
+    bool find_work();
+    void prepare_part();
+    void prepare_alone(Row& row);
+    bool prepare_next();
+    void route(Row& row);
+    void place();
+    void complete(int most);
+    BufferAccessStrategy ring();
     void hand_wal_to_writer();
 
     Statement statement_;
@@ -37,15 +57,21 @@ class Writer {
     Router router_;
     bool keeps_partition_order_ = false;
     bool may_wait_ = false;  // whether a row of any target so far can wait for a transaction
-    pg::Vector<Target*> queued_;
-    int unwritten_ = 0;  // where the rows of the batch that are not written yet begin
+
+    // How many of the batch's rows have passed each step.
+    int routed_ = 0;
+    int prepared_ = 0;
+    int placed_ = 0;
+    int completed_ = 0;
+    int same_target_until_ = 0;  // from the next row to complete
+    Fit last_fit_ = Fit::Fits;   // of the last row prepared; all before it fit
     int skipped_ = 0;
+
+    pg::Vector<Target*> queued_;
     Size pending_bytes_ = 0;
     Size bytes_written_ = 0;
     XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
-    BulkInsertState ring_ = nullptr;
-    BufferAccessStrategy ring_strategy_ = nullptr;
-    const Target* ring_user_ = nullptr;
+    BufferAccessStrategy ring_ = nullptr;
 };
 
 }  // namespace seqcache::writer

@@ -1,0 +1,88 @@
+#include "pg/copy_input.h"
+
+#include <sys/stat.h>
+
+// From libpq/libpq.h, which needs the headers of Kerberos and OpenSSL.
+SEQCACHE_EXPORT_BEGIN
+void pq_startmsgread();
+void pq_endmsgread();
+int pq_peekbyte();
+int pq_getbyte();
+int pq_getmessage(StringInfo message, int most_bytes);
+SEQCACHE_EXPORT_END
+
+namespace seqcache::pg {
+namespace {
+
+double rows_in(CopyFromState copy, const char* from, const char* to) {
+    constexpr double kBytesPerBinaryField = 16;
+    if (!copy->opts.binary) return static_cast<double>(std::count(from, to, '\n'));
+    return static_cast<double>(to - from) / kBytesPerBinaryField /
+           std::max(1, list_length(copy->attnumlist));
+}
+
+// The header of a binary file has been read, along with what followed it.
+double rows_in_buffer(CopyFromState copy) {
+    return rows_in(copy, copy->raw_buf + copy->raw_buf_index, copy->raw_buf + copy->raw_buf_len);
+}
+
+// Fills the parser's empty buffer as CopyLoadRawBuf would. The parser finds any error flag later.
+double rows_in_file(CopyFromState copy) {
+    // A program that fills the buffer mostly goes on.
+    constexpr double kRowsOfProgram = 10'000;
+    if (copy->raw_buf_len == 0) {
+        copy->raw_buf_len =
+            static_cast<int>(fread(copy->raw_buf, 1, RAW_BUF_SIZE, copy->copy_file));
+        copy->raw_buf[copy->raw_buf_len] = '\0';
+        copy->bytes_processed += copy->raw_buf_len;
+    }
+    const double rows = rows_in_buffer(copy);
+    if (copy->raw_buf_len < RAW_BUF_SIZE) return rows;
+    struct stat file {};
+    if (fstat(fileno(copy->copy_file), &file) != 0 || !S_ISREG(file.st_mode)) {
+        return std::max(rows, kRowsOfProgram);
+    }
+    return std::max(rows, 1.0) * static_cast<double>(file.st_size) / RAW_BUF_SIZE;
+}
+
+// Takes the client's next message if it is data. CopyGetData deals with every other kind.
+bool receive_data(StringInfo message) {
+    HOLD_CANCEL_INTERRUPTS();
+    pq_startmsgread();
+    const bool is_data = pq_peekbyte() == 'd';
+    if (!is_data) {
+        pq_endmsgread();
+    } else if (pq_getbyte() == EOF || pq_getmessage(message, MaxAllocSize - 1) != 0) {
+        ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+                errmsg("unexpected EOF on client connection with an open transaction"));
+    }
+    RESUME_CANCEL_INTERRUPTS();
+    return is_data;
+}
+
+// Adds messages to the one that the parser is reading.
+double rows_from_client(CopyFromState copy, double enough) {
+    // So much input pays for anything.
+    constexpr int kMostBytes = 4 * 1024 * 1024;
+    StringInfo unread = copy->fe_msgbuf;
+    double rows = rows_in_buffer(copy) +
+                  rows_in(copy, unread->data + unread->cursor, unread->data + unread->len);
+    StringInfoData message;
+    initStringInfo(&message);
+    while (rows < enough && unread->len < kMostBytes && !copy->raw_reached_eof &&
+           receive_data(&message)) {
+        CHECK_FOR_INTERRUPTS();
+        rows += rows_in(copy, message.data, message.data + message.len);
+        appendBinaryStringInfo(unread, message.data, message.len);
+    }
+    pfree(message.data);
+    return unread->len < kMostBytes ? rows : std::max(rows, enough);
+}
+
+}  // namespace
+
+double expected_copy_rows(CopyFromState copy, double enough) {
+    return copy->copy_src == COPY_FRONTEND ? rows_from_client(copy, enough) : rows_in_file(copy);
+}
+
+}  // namespace seqcache::pg
