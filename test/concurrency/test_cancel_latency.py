@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from psycopg2 import errors
 
-from crowd import SEED, counters
+from crowd import counters
 from load import INSERT, Load, by_insert_and_copy
 from random_table import FIRST_ROW, MEMBER, PRELUDE, first_table
 
@@ -74,7 +74,7 @@ def test_work_after_the_signal(server, cursor, case):
             return table.copy_is_batched and not (table.partition_column and "TRIGGER" in ddl)
         return not table.deferrable_index
 
-    table = first_table(f"{SEED}/{case}", server.installation.major, batched, triggers=False)
+    table = first_table(case, server.installation.major, batched, triggers=False)
     for sql in (PRELUDE, *table.ddl, ddl):
         cursor.execute(sql)
     file = server.directory / "rows"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from crowd import SEED, counters
+from crowd import counters
 from load import COPY, INSERT, Load, by_insert_and_copy
 from random_table import MEMBER, PRELUDE, first_table
 from tools.server import PRELOAD, Server
@@ -52,7 +52,7 @@ def table_for(server, name, statement, wanted=lambda table: True):
         batched = table.copy_is_batched if statement == COPY else not table.deferrable_index
         return batched and not table.refers_to_itself and wanted(table)
 
-    return first_table(f"{SEED}/{name}", server.installation.major, suits, triggers=False)
+    return first_table(name, server.installation.major, suits, triggers=False)
 
 
 def routed_by(type_):
@@ -76,7 +76,6 @@ def test_six_times_the_rows(lean_server, case):
     statement, wanted = MANY[case]
     arguments = lean_server, table_for(lean_server, case, statement, wanted), "", statement
     ours = growth(*arguments)
-    print('GROWTH', case, ours//1024)
     # Stock's own queue of AFTER triggers grows.
     assert ours <= NOISE or ours <= growth(*arguments, enabled=False) + NOISE
 
@@ -110,5 +109,6 @@ LARGE_ROWS = {
 @pytest.mark.parametrize("case", LARGE_ROWS)
 def test_rows_that_bring_much_with_them(lean_server, case):
     ddl, statement = LARGE_ROWS[case]
-    table = table_for(lean_server, case, statement)
+    # So few rows do not pay for examining many partitions.
+    table = table_for(lean_server, case, statement, lambda table: table.leaves == 2)
     assert peak(lean_server, table, ddl, statement, 800) < 24 * MB

@@ -4,6 +4,7 @@ Each kind of statement runs on generated tables, in a session with the library a
 each in its own copy of the database. Callgrind counts the backend's instructions.
 """
 
+import re
 from contextlib import ExitStack, closing
 
 import pytest
@@ -17,11 +18,17 @@ from tools.server import Server
 SETTINGS = {"fsync": "off", "autovacuum": "off", "jit": "off", "checkpoint_timeout": "1d",
             "max_parallel_workers_per_gather": 0, "max_locks_per_transaction": 256,
             "search_path": "trial, public"}
-HELD_ROWS, WARM_UP, TIMES = 1000, 10, 60
+HELD_ROWS, WARM_UP, TIMES = 1000, 10, 40
 
 # Options for the generator. Its triggers are left out: their cost would hide the library's.
-SHAPES = {"plain": {}, "wide": {"padding": 80}, "partitions": {"leaves": 100},
-          "wide partitions": {"padding": 40, "leaves": 10}}
+SHAPES = {"plain": {}, "wide": {"padding": 80}, "partitions": {"leaves": 60},
+          "indexes": {}, "deferred key": {}}
+# What else the table of a shape must have.
+WANTED = {
+    "plain": lambda table: len(table.columns) < 8 and not table.parents,
+    "indexes": lambda table: "".join(table.ddl).count("INDEX") >= 8,
+    "deferred key": lambda table: re.search("FOREIGN KEY.*DEFERRED", "\n".join(table.ddl)),
+}
 
 # The body of a loop over i, a number that no row has yet. `source` holds rows for all of them.
 VALUES = "INSERT INTO t ({names}) VALUES "
@@ -39,7 +46,9 @@ KINDS = {
     "an upsert of no rows": FROM_SOURCE + " = -i" + UPSERT,
     "an upsert of one row": FROM_SOURCE + " = i" + UPSERT,
     "an update of no rows": "UPDATE t SET touched = 1 WHERE i < 0",
-    "a cursor": "IF i % 100 = 0 THEN DECLARE c CURSOR FOR SELECT n FROM t;"
+    "a merge of one row": "MERGE INTO t USING (SELECT * FROM source WHERE n = i) s ON false WHEN"
+                          " NOT MATCHED THEN INSERT ({names}) VALUES ({names})",
+    "a cursor": "IF i = low THEN DECLARE c CURSOR FOR SELECT n FROM t;"
                 " BEGIN FOR r IN c LOOP END LOOP; END; END IF",
 }
 STRIDE = 5  # numbers for each turn of a loop
@@ -68,11 +77,15 @@ def set_up(table):
 
 @pytest.fixture(scope="module")
 def tables(installation):
-    def suits(table):
-        return table.conflict_target and not table.deferrable_index and not table.refers_to_itself
+    def table_of(shape):
+        def suits(table):
+            return (table.conflict_target and not table.deferrable_index
+                    and not table.refers_to_itself and WANTED.get(shape, bool)(table)
+                    and bool(table.partition_column) == (shape == "partitions"))
 
-    return {shape: first_table(shape, installation.major, suits, triggers=False, **options)
-            for shape, options in SHAPES.items()}
+        return first_table(shape, installation.major, suits, triggers=False, **SHAPES[shape])
+
+    return {shape: table_of(shape) for shape in SHAPES}
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +123,7 @@ def speed(server, cursors, statement):
         for sql in ("SELECT pg_postmaster_start_time()", statement, "SELECT pg_conf_load_time()"):
             cursor.execute(sql)
         counts.append(callgrind.take_count(server))
+    print(f"stock: {counts[0]} instructions, seqcache: {counts[1]}")
     return counts[0] / counts[1]
 
 

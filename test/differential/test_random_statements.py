@@ -13,15 +13,14 @@ from random import Random
 import pytest
 
 from origins import ORIGINS
-from random_table import MEMBER, PRELUDE, RandomTable
+from random_table import MEMBER, PRELUDE, SEED, RandomTable
 from tools.server import PRELOAD, Server
 from twins import Mismatch, Twins, execute
 from workload import FAST_PATHS, Workload
 
 HERE = Path(__file__).parent
-FIRST_SEED = int(os.environ.get("SEQCACHE_SEED", "1"))
 USUAL_TRIALS = 30
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEQCACHE_TRIALS", USUAL_TRIALS)))
+SEEDS = range(SEED, SEED + int(os.environ.get("SEQCACHE_TRIALS", USUAL_TRIALS)))
 STEPS = 36
 ROWS_FOR_SIZES = 24_000
 

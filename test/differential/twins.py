@@ -162,7 +162,7 @@ class Twins:
             if pair[0].sqlstate or pair[1].sqlstate:
                 raise Mismatch(f"a statement failed that must not: {sql[:600]}\n{describe(*pair)}")
         stock, cached = (sum(outcome.rows == [(True,)] for outcome in side) for side in zip(*pairs))
-        if cached < stock:
+        if cached != stock:
             raise Mismatch(f"the number of transaction ids differs: stock took {times - stock} and"
                            f" seqcache {times - cached} in {times} runs of {sql[:600]}")
         return stock

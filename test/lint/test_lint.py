@@ -14,6 +14,7 @@ PYTHON = ("python3?", ".py")
 SHELL = ("sh|bash", ".sh")
 PERL = ("perl", ".pl", ".pm")
 RUBY = ("ruby", ".rb")
+TEST_LIBRARIES = ("test/**/*.c", "test/**/*.cpp")
 
 
 def files(*patterns):
@@ -31,6 +32,11 @@ def scripts(interpreter, *suffixes):
                   if path.suffix in suffixes or first_line.match(path.read_bytes()))
 
 
+def compiler_flags(source):
+    language = ["-std=c++17", "-fno-exceptions"] if source.suffix == ".cpp" else []
+    return [*language, "-D_GNU_SOURCE", f"-I{ROOT}/src", f"-isystem{chosen_postgres().headers}"]
+
+
 def check(*commands):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = pool.map(lambda command: attempt(command, cwd=ROOT), commands)
@@ -40,20 +46,25 @@ def check(*commands):
 
 def test_clang_format():
     need("clang-format")
-    sources = files("src/**/*.cpp", "src/**/*.h", "test/**/*.cpp", "test/**/*.[ch]")
+    sources = files("src/**/*.cpp", "src/**/*.h", "test/**/*.h", *TEST_LIBRARIES)
     check(["clang-format", "--dry-run", "--Werror", *sources])
 
 
 def test_clang_tidy():
     need("clang-tidy")
-    flags = ["-std=c++17", "-fno-exceptions", "-D_GNU_SOURCE", f"-I{ROOT}/src",
-             f"-isystem{chosen_postgres().headers}"]
-    check(*(["clang-tidy", "--quiet", source, "--", *flags] for source in files("src/**/*.cpp")))
+    check(*(["clang-tidy", "--quiet", source, "--", *compiler_flags(source)]
+            for source in files("src/**/*.cpp", *TEST_LIBRARIES)))
 
 
 def test_no_compiler_warnings():
     postgres = chosen_postgres()
     postgres.make("CXX=g++ -Werror", build_dir=BUILD / f"{postgres.build_dir.name}-strict")
+
+
+def test_no_compiler_warnings_in_test_libraries():
+    need("g++")
+    check(*(["gcc", "-fsyntax-only", "-Wall", "-Werror", *compiler_flags(source), source]
+            for source in files(*TEST_LIBRARIES)))
 
 
 def test_version_checks_stay_in_the_server_layer():

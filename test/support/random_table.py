@@ -5,6 +5,7 @@ ones are bad. Volatile defaults are reduced to values that repeat.
 """
 
 import itertools
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+SEED = int(os.environ.get("SEQCACHE_SEED", "1"))
 FIRST_ROW = 1_000_000
 MEMBER = "differential_member"  # a role that must exist
 PRELUDE = Path(__file__).with_name("trial.sql").read_text()
@@ -339,9 +341,9 @@ class RandomTable:
               for i in range(self.leaves))]
 
 
-def first_table(seed: str, server_major: int, suits: Callable[[RandomTable], object],
+def first_table(name: str, server_major: int, suits: Callable[[RandomTable], object],
                 **options: Any) -> RandomTable:
-    """The first of a seed's tables that suits a test."""
-    tables = (RandomTable(Random(f"{seed}/{number}"), server_major, **options)
+    """The first table that suits a test, in a series that its name and SEQCACHE_SEED choose."""
+    tables = (RandomTable(Random(f"{SEED}/{name}/{number}"), server_major, **options)
               for number in itertools.count())
     return next(filter(suits, tables))
