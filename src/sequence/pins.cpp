@@ -8,6 +8,9 @@ namespace {
 
 // The pins belong to the top transaction. All are released before a file can be removed: at its
 // end, and when a subtransaction is rolled back. That starts a new round.
+//
+// They may be held while the session waits for a lock, because nothing waits for the other pins of
+// a sequence's page to go: it is never vacuumed or pruned.
 std::array<Buffer, 16> kept;
 int kept_count = 0;
 uint64 current_round = 1;

@@ -5,6 +5,8 @@
 // it turns out larger, the writer takes over between two rows.
 #include "writer/insert.h"
 
+#include "pg/catalog.h"
+#include "pg/plan_notes.h"
 #include "writer/batched_insert.h"
 #include "writer/forecast.h"
 #include "writer/plan.h"
@@ -18,9 +20,16 @@ constexpr int kFewestListedRows = 3;
 
 Relation table_of(const ModifyTableState* node) { return node->resultRelInfo->ri_RelationDesc; }
 
+// Why a plan was declined, so that it is not examined again for each statement.
+struct Refusal {
+    Decline reason;
+    uint64 catalog_epoch;
+};
+using Refusals = pg::PlanNotes<Refusal>;
+
 // The reasons that take no time to find.
 std::optional<Decline> check_form(const ModifyTableState* node, uint64 rows_wanted) {
-    const PlannedStmt* statement = node->ps.state->es_plannedstmt;
+    PlannedStmt* statement = node->ps.state->es_plannedstmt;
     const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
     if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
     if (statement->hasModifyingCTE) return Decline::ModifyingCte;
@@ -29,6 +38,8 @@ std::optional<Decline> check_form(const ModifyTableState* node, uint64 rows_want
     }
     if (rows_wanted != 0 && statement->hasReturning) return Decline::PartialFetch;
     if (plan->onConflictAction == ONCONFLICT_UPDATE) return Decline::OnConflictUpdate;
+    const Refusal* earlier = Refusals::find(statement);
+    if (earlier != nullptr && earlier->catalog_epoch == pg::catalog_epoch) return earlier->reason;
     return std::nullopt;
 }
 
@@ -104,15 +115,19 @@ class Insert {
     std::optional<Decline> decline() const { return decline_; }
 
   private:
-    // Setting up takes longer for a wide table, and reading VALUES directly soon makes up for it.
+    // Setting up takes longer for a wide table. An index, or reading VALUES directly, soon makes up
+    // for it.
     int fewest_rows() const {
         constexpr int kColumnsPerRow = 6;
         if (IsA(source_, ValuesScanState)) return kFewestListedRows;
-        return kFewestListedRows + RelationGetNumberOfAttributes(table_of(node_)) / kColumnsPerRow;
+        Relation table = table_of(node_);
+        return kFewestListedRows + (table->rd_rel->relhasindex ? 0 : 2) +
+               RelationGetNumberOfAttributes(table) / kColumnsPerRow;
     }
 
     void decide(double rows) {
         stop_watching();
+        const uint64 epoch = pg::catalog_epoch;
         batched_ = check(rows);
         if (batched_ != nullptr) {
             report(Command::Insert, RelationGetRelationName(table_of(node_)), std::nullopt);
@@ -122,6 +137,7 @@ class Insert {
             rows_needed_ = std::max(rows_needed_, 2.0 * rows_pulled_ + 1);
             read_source_ = std::exchange(source_->ExecProcNode, pull);
         } else {
+            Refusals::store(node_->ps.state->es_plannedstmt, {*decline_, epoch});
             leave_to_stock(node_, *decline_);
         }
     }
@@ -154,8 +170,7 @@ class Insert {
     ModifyTableState* node_;
     PlanState* source_;
     ExecProcNodeMtd stock_;
-    ExecProcNodeMtd read_source_ =
-        nullptr;  // the source's own function, while its rows are counted
+    ExecProcNodeMtd read_source_ = nullptr;  // its own function, while its rows are counted
     Forecast forecast_;
     uint64 rows_pulled_ = 0;
     double rows_needed_ = 0;  // to decide again
