@@ -80,6 +80,7 @@ def tables(installation):
     def table_of(shape):
         def suits(table):
             return (table.conflict_target and not table.deferrable_index
+                    and "seqcache." not in "".join(table.ddl)  # A call would load the library.
                     and not table.refers_to_itself and WANTED.get(shape, bool)(table)
                     and bool(table.partition_column) == (shape == "partitions"))
 
@@ -108,21 +109,20 @@ def connect(stack, server, shape):
     cursors = []
     for side, library in (("stock", ""), ("seqcache", "seqcache")):
         options = f"-c session_preload_libraries={library}"
-        cursor = stack.enter_context(
-            closing(server.connect(f"{side} {shape}", options=options))).cursor()
-        cursor.execute("SELECT current_setting('seqcache.enabled', true)")
-        assert cursor.fetchone() == ("on" if library else None,)
-        cursors.append(cursor)
+        cursors.append(stack.enter_context(
+            closing(server.connect(f"{side} {shape}", options=options))).cursor())
     return cursors
 
 
 def speed(server, cursors, statement):
     """Stock's instructions for the statement, over seqcache's."""
     counts = []
-    for cursor in cursors:
+    for cursor, enabled in zip(cursors, (None, "on")):
         for sql in ("SELECT pg_postmaster_start_time()", statement, "SELECT pg_conf_load_time()"):
             cursor.execute(sql)
         counts.append(callgrind.take_count(server))
+        cursor.execute("SELECT current_setting('seqcache.enabled', true)")
+        assert cursor.fetchone() == (enabled,)
     print(f"stock: {counts[0]} instructions, seqcache: {counts[1]}")
     return counts[0] / counts[1]
 
