@@ -28,6 +28,9 @@ BEGIN
 END $$;
 CREATE TRIGGER each_row AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION announce();
 CREATE TRIGGER all_rows AFTER INSERT ON t REFERENCING NEW TABLE AS added EXECUTE FUNCTION announce();
+
+-- After any DDL, the partitions are examined again once enough rows are expected.
+INSERT INTO t (zone) SELECT 0 FROM upto(900) WHERE i < 0;
 INSERT INTO t (zone, note) VALUES (1, 'a'), (0, 'b'), (2, 'c'), (1, 'd')
     RETURNING tableoid::regclass, *;
 SELECT path();
@@ -41,6 +44,8 @@ COPY t (zone, note) FROM STDIN;
 SELECT path();
 DROP FUNCTION announce CASCADE;
 COPY t (zone) FROM PROGRAM 'seq 0 2';
+SELECT path();
+COPY t (zone) FROM PROGRAM 'seq 700 | sed s/.*/2/';
 SELECT path();
 
 -- A row without a partition, outside the partition named, or refused by one partition alone

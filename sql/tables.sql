@@ -64,6 +64,17 @@ RESET client_min_messages;
 SELECT table_name, insert_batched FROM seqcache.tables WHERE table_name::text IN ('trap', 'typed')
     ORDER BY 1;
 
+-- Nor does it open a partition key, which would evaluate the key's constant parts.
+CREATE FUNCTION shard(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1 % 4';
+CREATE TABLE sharded (i int) PARTITION BY LIST (shard(i));
+CREATE TABLE shard PARTITION OF sharded DEFAULT;
+CREATE OR REPLACE FUNCTION shard(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1 % loud()';
+\c
+LOAD 'seqcache';
+SET search_path = regress, public;
+SELECT table_name, insert_batched FROM seqcache.tables WHERE table_name::text IN ('sharded', 'shard')
+    ORDER BY 1;
+
 -- A failed CREATE INDEX CONCURRENTLY leaves an index without pages.
 CREATE TABLE twice AS SELECT 1 AS i FROM upto(2);
 CREATE UNIQUE INDEX CONCURRENTLY ON twice (i);

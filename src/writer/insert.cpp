@@ -119,10 +119,10 @@ class Insert {
     // for it.
     int fewest_rows() const {
         constexpr int kColumnsPerRow = 6;
-        if (IsA(source_, ValuesScanState)) return kFewestListedRows;
         Relation table = table_of(node_);
-        return kFewestListedRows + (table->rd_rel->relhasindex ? 0 : 2) +
-               RelationGetNumberOfAttributes(table) / kColumnsPerRow;
+        const int for_width = RelationGetNumberOfAttributes(table) / kColumnsPerRow;
+        if (IsA(source_, ValuesScanState)) return std::max(kFewestListedRows, for_width);
+        return kFewestListedRows + for_width + (table->rd_rel->relhasindex ? 0 : 2);
     }
 
     void decide(double rows) {
