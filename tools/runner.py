@@ -65,7 +65,7 @@ def main() -> int:
     if unknown := [name for name in options.suites if name not in suites]:
         parser.error(f"no suite named {', '.join(unknown)}; choose from: {' '.join(suites)}")
 
-    only_on = {**ONLY_ON, "lint": []}
+    only_on: dict[str, list[str]] = {**ONLY_ON, "lint": []}
     results: dict[str, Tally] = {}
     for server in options.servers:
         names = options.suites or [name for name in suites if server in only_on.get(name, [server])]
