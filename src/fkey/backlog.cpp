@@ -2,6 +2,7 @@
 
 #include "counters/counters.h"
 #include "fkey/trigger.h"
+#include "pg/row_access.h"
 
 namespace seqcache::fkey {
 namespace {
@@ -10,25 +11,14 @@ bool is_after_insert(const Trigger& trigger) {
     return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype);
 }
 
-bool is_enabled(const Trigger& trigger) {
+bool fires(const Trigger& trigger) {
     const bool replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
-    return trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
-           trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN);
-}
-
-// The list goes to a temporary file in pieces of this many items.
-int items_per_piece() {
-    return static_cast<int>(std::min(pg::work_mem_bytes() / 64, Size{1} << 20));
+    return is_after_insert(trigger) &&
+           (trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
+            trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN));
 }
 
 void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
-    // Stock passes a row that was deleted meanwhile, but this one stands for all with its key.
-    if (!table_tuple_satisfies_snapshot(table, row, SnapshotSelf)) {
-        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                errmsg("a new row of \"%s\" changed before its foreign key was checked",
-                       RelationGetRelationName(table)),
-                errhint("Run the statement again, or set seqcache.foreign_keys to off."));
-    }
     TriggerData event{};
     event.type = T_TriggerData;
     event.tg_event = TRIGGER_EVENT_ROW;  // AFTER and INSERT are both zero
@@ -54,110 +44,78 @@ bool only_checks_keys(const TriggerDesc* triggers) {
                        });
 }
 
-Backlog::Backlog()
-    : keys_(AllocSetContextCreate(CurrentMemoryContext, "seqcache listed keys",
-                                  ALLOCSET_SMALL_SIZES)) {}
-
 Backlog::Checks Backlog::add_table(ResultRelInfo* table) {
-    const int from = checks_.size();
-    for (int i = 0; i < table->ri_TrigDesc->numtriggers; i++) {
-        Trigger* trigger = &table->ri_TrigDesc->triggers[i];
-        if (!is_after_insert(*trigger) || !is_enabled(*trigger)) continue;
-        const ChildKey key = child_key(trigger->tgconstraint);
-        checks_.push_back(pg::make<Check>(Check{table, trigger, key, KeySet(key, keys_), {}}));
+    Table added{table, pg::Vector<Check>(context_)};
+    const TriggerDesc* triggers = table->ri_TrigDesc;
+    for (int i = 0; i < triggers->numtriggers; i++) {
+        Trigger* trigger = &triggers->triggers[i];
+        if (fires(*trigger)) added.checks.push_back({trigger, {}, nullptr});
     }
-    return {from, checks_.size()};
-}
-
-void Backlog::add_row(Checks checks, TupleTableSlot* row) {
-    for (int i = checks.from; i < checks.to; i++) {
-        Check& check = *checks_[i];
-        KeyValues values;
-        KeyImage image;
-        const KeyState state = read_key(check.key, row, values);
-        if (state == KeyState::NeedsNoParent) continue;
-        if (state == KeyState::Complete && check.listed.make_image(check.key, values, image)) {
-            if (check.listed.contains(image)) {
-                count(Counter::FkeyMemoHits);
-                continue;
-            }
-            check.listed.add(image);
-        }
-        items_.push_back({i, row->tts_tid});
-        if (items_.size() >= items_per_piece()) spill();
-    }
-}
-
-void Backlog::spill() {
-    MemoryContext caller = MemoryContextSwitchTo(context_);
-    if (file_ == nullptr) file_ = BufFileCreateTemp(false);
-    int size = items_.size();
-    BufFileWrite(file_, &size, sizeof(size));
-    BufFileWrite(file_, items_.begin(), size * sizeof(Item));
-    MemoryContextSwitchTo(caller);
-    items_.clear();
-    spills_++;
+    if (added.checks.empty()) return {};
+    tables_.push_back(added);
+    return {rows_.add_table()};
 }
 
 void Backlog::finish(EState* estate) {
-    if (file_ == nullptr) {
-        run_items(estate);
-    } else {
-        spill();
-        const auto read = [&](void* into, Size bytes) {
-            return BufFileRead(file_, into, bytes) == bytes;
-        };
-        bool intact = BufFileSeek(file_, 0, 0, SEEK_SET) == 0;
-        for (int64 piece = 0; piece < spills_; piece++) {
-            int size = 0;
-            intact = intact && read(&size, sizeof(size));
-            items_.resize(size);
-            if (!intact || !read(items_.begin(), size * sizeof(Item))) {
-                ereport(ERROR, errcode_for_file_access(),
-                        errmsg("could not read foreign-key checks from a temporary file"));
-            }
-            run_items(estate);
-        }
-        BufFileClose(file_);
-    }
+    while (const std::optional<RowList::Run> run = rows_.take()) check_run(*run, estate);
     close_probes();
 }
 
-void Backlog::run_items(EState* estate) {
-    TupleTableSlot* row = nullptr;
-    for (Item& item : items_) {
-        CHECK_FOR_INTERRUPTS();
-        Check& check = *checks_[item.check];
-        TupleTableSlot* previous = std::exchange(row, ExecGetTriggerOldSlot(estate, check.table));
-        if (previous != nullptr && previous != row) ExecClearTuple(previous);
-        if (!table_tuple_fetch_row_version(check.table->ri_RelationDesc, &item.row, SnapshotAny,
-                                           row)) {
-            elog(ERROR, "could not fetch a row to check its foreign key");
+void Backlog::prepare(Check& check) {
+    check.key = child_key(check.trigger->tgconstraint);
+    for (Constraint* constraint : constraints_) {
+        if (constraint->root == check.key.root) {
+            check.constraint = constraint;
+            return;
         }
-        MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
-        run(check, row);
-        MemoryContextSwitchTo(caller);
-        ResetPerTupleExprContext(estate);
     }
-    if (row != nullptr) ExecClearTuple(row);
+    if (keys_ == nullptr) {
+        keys_ = AllocSetContextCreate(context_, "seqcache locked parents", ALLOCSET_SMALL_SIZES);
+    }
+    check.constraint = pg::make_in<Constraint>(
+        context_, Constraint{check.key.root, Checker(check.key, keys_), Clearance(context_)});
+    check.constraint->checker.probe().keep_scans_in(context_);
+    constraints_.push_back(check.constraint);
 }
 
-void Backlog::run(Check& check, TupleTableSlot* row) {
-    // Each open probe holds pins, and each partition of the child has probes of its own.
-    constexpr int kMostOpenProbes = 16;
-    const bool was_open = check.probe.is_open();
-    if (!was_open && open_probes_.size() == kMostOpenProbes) close_probes();
+// Only the rows' own page stays pinned while a check waits, as in stock.
+void Backlog::check_run(const RowList::Run& run, EState* estate) {
+    const Table& table = tables_[run.table];
+    Relation rel = table.info->ri_RelationDesc;
+    TupleTableSlot* slot = ExecGetTriggerOldSlot(estate, table.info);
+    MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
+    const Buffer page = ReadBuffer(rel, run.block);
+    for (int offset = run.first; offset < run.first + run.count; offset++) {
+        HeapTupleData row = pg::own_row(rel, page, run.block, offset);
+        for (Check& check : table.checks) {
+            CHECK_FOR_INTERRUPTS();
+            if (unlikely(check.constraint == nullptr)) prepare(check);
+            Constraint& constraint = *check.constraint;
+            if (constraint.checker.knows(check.key, rel, &row, constraint.clearance)) continue;
+            check_row(check, rel, ExecStoreBufferHeapTuple(&row, slot, page));
+            ExecClearTuple(slot);
+            ResetPerTupleExprContext(estate);
+        }
+    }
+    ReleaseBuffer(page);
+    MemoryContextSwitchTo(caller);
+}
 
-    KeyValues values;
-    const bool locked = read_key(check.key, row, values) == KeyState::Complete &&
-                        check.probe.lock_parent(check.key, values);
-    if (!was_open && check.probe.is_open()) open_probes_.push_back(&check.probe);
-    if (!locked) run_stock_trigger(check.table->ri_RelationDesc, check.trigger, row);
+void Backlog::check_row(const Check& check, Relation table, TupleTableSlot* row) {
+    Checker& checker = check.constraint->checker;
+    const bool was_open = checker.probe().is_open();
+    if (!checker.check(check.key, table, row, check.constraint->clearance)) {
+        run_stock_trigger(table, check.trigger, row);
+    }
+    checker.remember();
+    // An open scan takes some 30 kB, and each partition may have constraints of its own.
+    constexpr int kMostOpenProbes = 64;
+    if (!was_open && checker.probe().is_open() && ++open_probes_ > kMostOpenProbes) close_probes();
 }
 
 void Backlog::close_probes() {
-    for (Probe* probe : open_probes_) probe->close();
-    open_probes_.clear();
+    for (Constraint* constraint : constraints_) constraint->checker.probe().close();
+    open_probes_ = 0;
 }
 
 }  // namespace seqcache::fkey

@@ -6,13 +6,182 @@
 namespace seqcache::fkey {
 namespace {
 
-struct Definition {
-    FormData_pg_constraint row;
-    int count;
-    std::array<AttrNumber, INDEX_MAX_KEYS> child_columns;
-    std::array<AttrNumber, INDEX_MAX_KEYS> parent_columns;
-    std::array<Oid, INDEX_MAX_KEYS> operators;
+pg::CatalogCache<ParentKey> parent_keys("seqcache parent keys");
+
+// An operator can move to another schema, and an operator class can lose a function.
+void watch_operators() {
+    static bool watching = false;
+    if (std::exchange(watching, true)) return;
+    for (const int cache : {OPEROID, AMPROCNUM}) {
+        CacheRegisterSyscacheCallback(
+            cache, [](Datum, int, uint32) { pg::catalog_epoch++; }, 0);
+    }
+}
+
+template <typename Row>
+Row copy_of_row(int cache, Oid object) {
+    HeapTuple tuple = pg::catalog_entry(cache, object);
+    const Row row = *pg::row_of<Row*>(tuple);
+    ReleaseSysCache(tuple);
+    return row;
+}
+
+Oid root_of(FormData_pg_constraint row) {
+    while (OidIsValid(row.conparentid)) {
+        CHECK_FOR_INTERRUPTS();
+        const auto above = copy_of_row<FormData_pg_constraint>(CONSTROID, row.conparentid);
+        if (above.confrelid != row.confrelid) break;
+        row = above;
+    }
+    return row.oid;
+}
+
+// Under any deterministic collation equal means the same bytes, so it does not matter which
+// applies.
+bool is_deterministic(Oid collation) {
+    return !OidIsValid(collation) || get_collation_isdeterministic(collation);
+}
+
+// Whether an operator takes a value as it is, and calls no other type's code for it.
+bool takes_as_it_is(Oid operand, Oid type) {
+    return (operand == ANYENUMOID || get_typtype(operand) == TYPTYPE_BASE) &&
+           IsBinaryCoercible(type, operand);
+}
+
+bool runs_no_user_code(Oid equality, Oid child_type) {
+    if (equality < FirstNormalObjectId && child_type < FirstNormalObjectId) return true;
+    const auto row = copy_of_row<FormData_pg_operator>(OPEROID, equality);
+    return pg::function_facts(row.oprcode).compiled && takes_as_it_is(row.oprright, child_type);
+}
+
+ChildKey work_out_child_key(Oid constraint) {
+    watch_operators();
+    const Definition definition = read_definition(constraint);
+    ChildKey key{};
+    key.constraint = constraint;
+    key.root = root_of(definition.row);
+    key.parent = definition.row.confrelid;
+    key.match_full = definition.row.confmatchtype == FKCONSTR_MATCH_FULL;
+    key.runs_no_user_code = true;
+    if (definition.count > kMostColumns) return key;
+    for (int i = 0; i < definition.count; i++) {
+        ChildKey::Column& column = key.columns[i];
+        column.number = definition.child_columns[i];
+        int32 modifier = 0;
+        Oid collation = InvalidOid;
+        get_atttypetypmodcoll(definition.row.conrelid, column.number, &column.type, &modifier,
+                              &collation);
+        if (!is_deterministic(collation)) return key;
+        column.type = getBaseType(column.type);
+        get_typlenbyval(column.type, &column.length, &column.by_value);
+        key.runs_no_user_code &= runs_no_user_code(definition.operators[i], column.type);
+    }
+    key.count = definition.count;
+    return key;
+}
+
+// Stock's query runs as the parent's owner, whom row-level security never restricts there. No rule
+// rewrites a SELECT from a table.
+bool owner_may_lock_rows(Relation parent) {
+    constexpr AclMode kNeeded = ACL_SELECT | ACL_SELECT_FOR_UPDATE;
+    const Oid owner = parent->rd_rel->relowner;
+    return pg::may_use_schema(RelationGetNamespace(parent), owner) &&
+           pg_class_aclmask(RelationGetRelid(parent), owner, kNeeded, ACLMASK_ALL) == kNeeded;
+}
+
+// The query names the operator with its schema, and so the type of each operand that it must cast.
+// It names no collation.
+bool may_compare(Oid role, const FormData_pg_operator& equality, Oid parent_type, Oid child_type) {
+    const auto may_pass = [role](Oid type, Oid operand) {
+        return type == operand ||
+               pg::may_use_schema(copy_of_row<FormData_pg_type>(TYPEOID, operand).typnamespace,
+                                  role);
+    };
+    return pg::may_use_schema(equality.oprnamespace, role) &&
+           may_pass(parent_type, equality.oprleft) && may_pass(child_type, equality.oprright) &&
+           pg::may_execute(equality.oprcode, role);
+}
+
+// Then it is the same for any user, and at any time.
+bool is_fixed_code(RegProcedure function) {
+    if (!OidIsValid(function)) return false;
+    const pg::FunctionFacts facts = pg::function_facts(function);
+    return facts.compiled && facts.volatility == PROVOLATILE_IMMUTABLE;
+}
+
+// Whether a btree column of this class can be searched with the operator.
+bool can_search(Oid operator_class, const FormData_pg_operator& equality) {
+    const auto row = copy_of_row<FormData_pg_opclass>(CLAOID, operator_class);
+    return row.opcmethod == BTREE_AM_OID && row.opcintype == equality.oprleft &&
+           get_op_opfamily_strategy(equality.oid, row.opcfamily) == BTEqualStrategyNumber &&
+           is_fixed_code(equality.oprcode) &&
+           is_fixed_code(
+               get_opfamily_proc(row.opcfamily, equality.oprleft, equality.oprright, BTORDER_PROC));
+}
+
+struct IndexColumn {
+    AttrNumber number;
+    Oid operator_class;
+    Oid collation;
 };
+
+// Reads the catalog as data. Opening the index would take a lock that stock may not.
+std::optional<std::array<IndexColumn, kMostColumns>> index_columns(Oid index, int count) {
+    HeapTuple tuple = pg::catalog_entry(INDEXRELID, index);
+    const auto oids = [tuple](AttrNumber attribute) {
+        bool is_null = false;
+        const Datum vector = SysCacheGetAttr(INDEXRELID, tuple, attribute, &is_null);
+        return reinterpret_cast<const oidvector*>(DatumGetPointer(vector))->values;
+    };
+    const auto* row = pg::row_of<Form_pg_index>(tuple);
+    const bool fits = row->indnkeyatts == count;
+    std::array<IndexColumn, kMostColumns> columns{};
+    for (int i = 0; fits && i < count; i++) {
+        columns[i] = {row->indkey.values[i], oids(Anum_pg_index_indclass)[i],
+                      oids(Anum_pg_index_indcollation)[i]};
+    }
+    ReleaseSysCache(tuple);
+    return fits ? std::optional(columns) : std::nullopt;
+}
+
+std::optional<ParentKey::Column> match_column(const Definition& definition, const ChildKey& child,
+                                              Relation parent, const IndexColumn& column) {
+    const AttrNumber* numbers = definition.parent_columns.data();
+    const auto at =
+        static_cast<int>(std::find(numbers, numbers + child.count, column.number) - numbers);
+    if (at == child.count) return std::nullopt;
+    const auto equality = copy_of_row<FormData_pg_operator>(OPEROID, definition.operators[at]);
+    const FormData_pg_attribute* attribute =
+        TupleDescAttr(RelationGetDescr(parent), column.number - 1);
+    const bool matches =
+        can_search(column.operator_class, equality) &&
+        takes_as_it_is(equality.oprleft, getBaseType(attribute->atttypid)) &&
+        takes_as_it_is(equality.oprright, child.columns[at].type) &&
+        is_deterministic(attribute->attcollation) && is_deterministic(column.collation) &&
+        may_compare(parent->rd_rel->relowner, equality, attribute->atttypid,
+                    get_atttype(definition.row.conrelid, definition.child_columns[at]));
+    if (!matches) return std::nullopt;
+    return ParentKey::Column{at, equality.oprcode, equality.oprright};
+}
+
+ParentKey work_out_parent_key(const ChildKey& child, Relation parent) {
+    ParentKey key{};
+    key.is_partitioned = parent->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+    if (child.count == 0 || !owner_may_lock_rows(parent)) return key;
+
+    const Definition definition = read_definition(child.constraint);
+    const auto columns = index_columns(definition.row.conindid, child.count);
+    if (!columns) return key;
+    for (int i = 0; i < child.count; i++) {
+        const auto column = match_column(definition, child, parent, (*columns)[i]);
+        if (!column) return key;
+        key.columns[i] = *column;
+    }
+    key.index = definition.row.conindid;
+    return key;
+}
+
+}  // namespace
 
 Definition read_definition(Oid constraint) {
     Definition definition{};
@@ -27,103 +196,27 @@ Definition read_definition(Oid constraint) {
     return definition;
 }
 
-// Under any deterministic collation equal means the same bytes, so it does not matter which
-// applies.
-bool is_deterministic(Oid collation) {
-    return !OidIsValid(collation) || get_collation_isdeterministic(collation);
-}
-
-ChildKey work_out_child_key(Oid constraint) {
-    const Definition definition = read_definition(constraint);
-    ChildKey key{constraint,
-                 definition.row.confrelid,
-                 definition.row.confmatchtype == FKCONSTR_MATCH_FULL,
-                 0,
-                 {}};
-    if (definition.count > kMostColumns) return key;
-    for (int i = 0; i < definition.count; i++) {
-        ChildKey::Column& column = key.columns[i];
-        column.number = definition.child_columns[i];
-        int32 modifier = 0;
-        Oid collation = InvalidOid;
-        get_atttypetypmodcoll(definition.row.conrelid, column.number, &column.type, &modifier,
-                              &collation);
-        if (!is_deterministic(collation)) return key;
-        column.type = getBaseType(column.type);
-        get_typlenbyval(column.type, &column.length, &column.by_value);
-    }
-    key.count = definition.count;
-    return key;
-}
-
-// Stock's query runs as the parent's owner, whom row-level security never restricts there.
-bool owner_may_lock_rows(Relation parent) {
-    constexpr AclMode kNeeded = ACL_SELECT | ACL_SELECT_FOR_UPDATE;
-    const Oid owner = parent->rd_rel->relowner;
-    return pg::may_use_schema(RelationGetNamespace(parent), owner) &&
-           pg_class_aclmask(RelationGetRelid(parent), owner, kNeeded, ACLMASK_ALL) == kNeeded;
-}
-
-// Whether an index column can be searched with this operator and a value of this type as it is.
-// The code that then runs must be C that calls no other type's, so that it is the same for any
-// user.
-std::optional<ParentKey::Column> match_column(Relation parent, Relation index, int position,
-                                              Oid equality, Oid child_type) {
-    const Oid family = index->rd_opfamily[position];
-    Oid left = InvalidOid;
-    Oid right = InvalidOid;
-    op_input_types(equality, &left, &right);
-    const RegProcedure equals = get_opcode(equality);
-    const RegProcedure compares = get_opfamily_proc(family, left, right, BTORDER_PROC);
-    const Oid parent_collation =
-        TupleDescAttr(RelationGetDescr(parent), index->rd_index->indkey.values[position] - 1)
-            ->attcollation;
-    const bool matches =
-        get_op_opfamily_strategy(equality, family) == BTEqualStrategyNumber &&
-        left == index->rd_opcintype[position] && OidIsValid(compares) &&
-        (right == ANYENUMOID || get_typtype(right) == TYPTYPE_BASE) &&
-        IsBinaryCoercible(child_type, right) && pg::function_facts(equals).compiled &&
-        pg::function_facts(compares).compiled &&
-        pg::may_execute(equals, parent->rd_rel->relowner) && is_deterministic(parent_collation) &&
-        is_deterministic(index->rd_indcollation[position]);
-    if (!matches) return std::nullopt;
-    return ParentKey::Column{0, equals, right};
-}
-
-ParentKey work_out_parent_key(const ChildKey& child, Relation parent) {
-    const Definition definition = read_definition(child.constraint);
-    ParentKey key{};
-    if (!owner_may_lock_rows(parent)) return key;
-
-    Relation index = index_open(definition.row.conindid, AccessShareLock);
-    bool usable = index->rd_rel->relam == BTREE_AM_OID &&
-                  IndexRelationGetNumberOfKeyAttributes(index) == child.count;
-    const auto* columns = definition.parent_columns.data();
-    for (int i = 0; usable && i < child.count; i++) {
-        const auto at = static_cast<int>(
-            std::find(columns, columns + child.count, index->rd_index->indkey.values[i]) - columns);
-        const std::optional<ParentKey::Column> column =
-            at < child.count
-                ? match_column(parent, index, i, definition.operators[at], child.columns[at].type)
-                : std::nullopt;
-        usable = column.has_value();
-        if (column) key.columns[i] = {at, column->equals, column->argument_type};
-    }
-    index_close(index, AccessShareLock);
-    if (usable) key.index = definition.row.conindid;
-    return key;
-}
-
-}  // namespace
-
 ChildKey child_key(Oid constraint) {
     static pg::CatalogCache<ChildKey> known("seqcache child keys");
     return known.get(constraint, [constraint] { return work_out_child_key(constraint); });
 }
 
 ParentKey parent_key(const ChildKey& child, Relation parent) {
-    static pg::CatalogCache<ParentKey> known("seqcache parent keys");
-    return known.get(child.constraint, [&] { return work_out_parent_key(child, parent); });
+    return parent_keys.get(child.constraint, [&] {
+        return parent_keys.get(child.root, [&] { return work_out_parent_key(child, parent); });
+    });
+}
+
+bool may_probe(const ParentKey& key) {
+    // Stock then checks with two snapshots, to notice a detached partition.
+    return OidIsValid(key.index) && !(key.is_partitioned && IsolationUsesXactSnapshot());
+}
+
+bool is_left_to_stock(Oid constraint) {
+    // Under SERIALIZABLE the query's plan decides which predicate locks are taken.
+    if (IsolationIsSerializable() || XactReadOnly) return true;
+    const std::optional<ParentKey> key = parent_keys.find(constraint);
+    return key && !may_probe(*key);
 }
 
 }  // namespace seqcache::fkey

@@ -7,6 +7,17 @@ namespace seqcache::fkey {
 
 constexpr int kMostColumns = 8;
 
+// A constraint's row in the catalog.
+struct Definition {
+    FormData_pg_constraint row;
+    int count;  // 0 if the key has a PERIOD
+    std::array<AttrNumber, INDEX_MAX_KEYS> child_columns;
+    std::array<AttrNumber, INDEX_MAX_KEYS> parent_columns;
+    std::array<Oid, INDEX_MAX_KEYS> operators;
+};
+
+Definition read_definition(Oid constraint);
+
 // The referencing side, which needs no lock on the parent.
 struct ChildKey {
     struct Column {
@@ -17,9 +28,11 @@ struct ChildKey {
     };
 
     Oid constraint;
+    Oid root;  // the partitions of a child share this constraint, and one query
     Oid parent;
     bool match_full;
-    int count;  // 0 if only stock can check this constraint
+    bool runs_no_user_code;  // so stock's query need not be repeated for the same key
+    int count;               // 0 if only stock can check this constraint
     std::array<Column, kMostColumns> columns;
 };
 
@@ -33,11 +46,11 @@ enum class KeyState : uint8 {
     ForStock,  // NULLs that MATCH FULL forbids, or a constraint that only stock can check
 };
 
-inline KeyState read_key(const ChildKey& key, TupleTableSlot* row, KeyValues& values) {
+inline KeyState read_key(const ChildKey& key, Relation table, HeapTuple row, KeyValues& values) {
     int nulls = 0;
     for (int i = 0; i < key.count; i++) {
         bool is_null = false;
-        values[i] = slot_getattr(row, key.columns[i].number, &is_null);
+        values[i] = heap_getattr(row, key.columns[i].number, RelationGetDescr(table), &is_null);
         nulls += is_null ? 1 : 0;
     }
     if (nulls == 0) return key.count > 0 ? KeyState::Complete : KeyState::ForStock;
@@ -54,10 +67,17 @@ struct ParentKey {
     };
 
     Oid index;  // invalid if no probe can stand in
+    bool is_partitioned;
     std::array<Column, kMostColumns> columns;
 };
 
 // The caller holds a lock on the parent, since REINDEX CONCURRENTLY changes the index.
 ParentKey parent_key(const ChildKey& child, Relation parent);
+
+// Whether this transaction may probe for the key.
+bool may_probe(const ParentKey& key);
+
+// Whether it is already known that it may not. This opens nothing.
+bool is_left_to_stock(Oid constraint);
 
 }  // namespace seqcache::fkey

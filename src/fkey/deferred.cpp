@@ -1,21 +1,58 @@
 #include "fkey/deferred.h"
 
+#include "counters/counters.h"
+#include "fkey/clearance.h"
+#include "fkey/constraint.h"
 #include "fkey/trigger.h"
 #include "pg/catalog.h"
 #include "pg/memory.h"
+#include "pg/relcache_watch.h"
 #include "pg/transaction.h"
 
 namespace seqcache::fkey {
 namespace {
 
+// Lives in memory that is tied to the table's relcache entry, and leaves the list when that goes.
 struct Redirection {
-    Oid table;
-    // Invalid once that has been rolled back, which may have released the table's lock.
-    SubTransactionId made_in;
+    dlist_node link;
+    Relation table;
+    MemoryContextCallback on_delete;
 };
 
-pg::Vector<Redirection> redirections{nullptr};
+dlist_head redirections = DLIST_STATIC_INIT(redirections);
 Oid own_function = InvalidOid;
+
+// A redirection costs a lock, which is a noticeable part of a small transaction. If that ends with
+// no parent to look for, because it is rolled back or its keys are NULL, small statements do
+// without for some transactions.
+constexpr uint64 kFewRows = 16;
+constexpr int kPause = 16;
+int transactions_to_skip = 0;
+
+// What the current transaction has done.
+struct {
+    bool skipped;
+    bool redirected;
+    uint64 checks_before;
+} so_far;
+
+uint64 checks_made() {
+    const auto made = [](Counter counter) { return counters::session[static_cast<int>(counter)]; };
+    return made(Counter::FkeyProbes) + made(Counter::FkeyMemoHits) + made(Counter::FkeyFallbacks);
+}
+
+bool is_worth_redirecting(uint64 rows) {
+    if (rows == 0) return false;
+    if (rows >= kFewRows || so_far.redirected) return true;
+    if (transactions_to_skip > 0) {
+        so_far.skipped = true;
+        return false;
+    }
+    // Finding the function in a new session's empty caches costs far more than the lock.
+    static bool is_first = true;
+    if (std::exchange(is_first, false) && rows <= 2 && IsTransactionBlock()) return false;
+    return rows > 1 || !has_access_hooks();
+}
 
 Oid look_up_own_function() {
     const Oid schema = get_namespace_oid("seqcache", true);
@@ -57,48 +94,54 @@ void for_deferrable_checks(Relation table, Visit visit) {
     }
 }
 
-void end_subtransaction(SubXactEvent event, SubTransactionId ended, SubTransactionId /*parent*/,
-                        void* /*argument*/) {
-    if (event != SUBXACT_EVENT_ABORT_SUB) return;
-    for (Redirection& redirection : redirections) {
-        if (redirection.made_in >= ended) redirection.made_in = InvalidSubTransactionId;
+void end_transaction(XactEvent /*event*/, void* /*argument*/) {
+    if (so_far.redirected) {
+        // DDL may have ended the redirections early, which says nothing about the next transaction.
+        const bool wasted = !dlist_is_empty(&redirections) && checks_made() == so_far.checks_before;
+        transactions_to_skip = wasted ? kPause : 0;
+        undo_redirections();
+    } else if (so_far.skipped) {
+        transactions_to_skip--;
     }
+    so_far = {};
 }
 
 }  // namespace
 
-void redirect_deferred_checks(Relation table) {
+void redirect_deferred_checks(Relation table, std::optional<uint64> rows) {
+    if (rows && !is_worth_redirecting(*rows)) return;
     bool needed = false;
-    for_deferrable_checks(table, [&](Trigger& trigger) { needed |= !is_redirected(trigger); });
+    for_deferrable_checks(table, [&](Trigger& trigger) {
+        needed = needed || (!is_redirected(trigger) && !is_left_to_stock(trigger.tgconstraint));
+    });
     if (!needed) return;
     const Oid function = lock_own_function();
     if (!OidIsValid(function)) return;
+    if (!std::exchange(so_far.redirected, true)) so_far.checks_before = checks_made();
+    MemoryContext memory = pg::tie_memory_to(table);
+    if (memory == nullptr) return;
 
+    auto* redirection = pg::make_in<Redirection>(memory);
+    redirection->table = table;
+    redirection->on_delete.func = [](void* link) { dlist_delete(static_cast<dlist_node*>(link)); };
+    redirection->on_delete.arg = &redirection->link;
+    dlist_push_head(&redirections, &redirection->link);
+    MemoryContextRegisterResetCallback(memory, &redirection->on_delete);
     own_function = function;
-    redirections.push_back({RelationGetRelid(table), GetCurrentSubTransactionId()});
     for_deferrable_checks(table, [&](Trigger& trigger) { trigger.tgfoid = function; });
 }
 
 bool is_redirected(const Trigger& trigger) { return trigger.tgfoid == own_function; }
 
 void undo_redirections() {
-    for (const Redirection& redirection : redirections) {
-        // Opening a relation takes a live transaction and a lock. Having it rebuilt takes neither.
-        if (redirection.made_in == InvalidSubTransactionId || !IsTransactionState()) {
-            RelationCacheInvalidateEntry(redirection.table);
-        } else if (Relation table = RelationIdGetRelation(redirection.table)) {
-            for_deferrable_checks(table,
-                                  [](Trigger& trigger) { trigger.tgfoid = F_RI_FKEY_CHECK_INS; });
-            RelationClose(table);
-        }
+    while (!dlist_is_empty(&redirections)) {
+        Relation table = reinterpret_cast<Redirection*>(dlist_head_node(&redirections))->table;
+        for_deferrable_checks(table,
+                              [](Trigger& trigger) { trigger.tgfoid = F_RI_FKEY_CHECK_INS; });
+        pg::untie_memory_from(table);
     }
-    redirections.clear();
 }
 
-void install_deferred_checks() {
-    redirections = pg::Vector<Redirection>(TopMemoryContext);
-    RegisterXactCallback([](XactEvent, void*) { undo_redirections(); }, nullptr);
-    RegisterSubXactCallback(end_subtransaction, nullptr);
-}
+void install_deferred_checks() { RegisterXactCallback(end_transaction, nullptr); }
 
 }  // namespace seqcache::fkey

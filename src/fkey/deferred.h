@@ -8,8 +8,9 @@
 
 namespace seqcache::fkey {
 
-// Does nothing unless the extension is installed in this database.
-void redirect_deferred_checks(Relation table);
+// Does nothing unless the extension is installed in this database. `rows` is how many the
+// statement has written, if that is known.
+void redirect_deferred_checks(Relation table, std::optional<uint64> rows);
 
 bool is_redirected(const Trigger& trigger);
 

@@ -81,6 +81,13 @@ void KeySet::add(const KeyImage& image) {
     count_++;
 }
 
+void KeySet::clear() {
+    if (slots_ != nullptr) pfree(slots_);
+    slots_ = nullptr;
+    has_zero_key_ = false;
+    capacity_ = count_ = 0;
+}
+
 void KeySet::make_room() {
     constexpr Size kFirstCapacity = 16;
     const Size words = capacity_ * width_;

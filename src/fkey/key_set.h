@@ -20,6 +20,7 @@ class KeySet {
 
     bool contains(const KeyImage& image) const;
     void add(const KeyImage& image);
+    void clear();
 
   private:
     bool is_zero(const uint64* words) const;

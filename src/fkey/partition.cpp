@@ -6,7 +6,6 @@
 namespace seqcache::fkey {
 namespace {
 
-// An integer that is too large is cut short, and then not found.
 std::optional<Datum> convert(Datum value, Oid from, Oid to) {
     if (from == to) return value;
     const auto is_integer = [](Oid type) {
@@ -18,8 +17,11 @@ std::optional<Datum> convert(Datum value, Oid from, Oid to) {
     const int64 number = from == INT2OID   ? DatumGetInt16(value)
                          : from == INT4OID ? DatumGetInt32(value)
                                            : DatumGetInt64(value);
-    if (to == INT2OID) return Int16GetDatum(static_cast<int16>(number));
-    return to == INT4OID ? Int32GetDatum(static_cast<int32>(number)) : Int64GetDatum(number);
+    if (to == INT8OID) return Int64GetDatum(number);
+    // A number that was cut short would lead to a partition that stock does not lock.
+    if (to == INT4OID && number == static_cast<int32>(number)) return Int32GetDatum(number);
+    if (to == INT2OID && number == static_cast<int16>(number)) return Int16GetDatum(number);
+    return std::nullopt;
 }
 
 // Where a partitioned table's key columns are in one of its unique indexes, which has them all.
@@ -74,6 +76,7 @@ std::optional<IndexedTable> find_partition(const ChildKey& child, const ParentKe
     IndexedTable at{child.parent, parent.index};
     Relation table = table_open(at.table, NoLock);
     while (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE && OidIsValid(at.index)) {
+        CHECK_FOR_INTERRUPTS();
         at.table = partition_below(table, at.index, child, parent, values);
         table_close(table, NoLock);
         table = OidIsValid(at.table) ? try_table_open(at.table, RowShareLock) : nullptr;

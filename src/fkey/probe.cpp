@@ -1,9 +1,10 @@
 #include "fkey/probe.h"
 
 #include "counters/counters.h"
-#include "fkey/partition.h"
+#include "fkey/plan_locks.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
+#include "pg/row_access.h"
 
 namespace seqcache::fkey {
 
@@ -19,17 +20,25 @@ bool may_be_read(Relation index) {
                                   TransactionXmin));
 }
 
-bool is_partitioned(Relation table) { return table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE; }
-
 }  // namespace
 
 void Probe::open(const ChildKey& child) {
     parent_ = table_open(child.parent, RowShareLock);
+    epoch_ = pg::catalog_epoch;
     key_ = parent_key(child, parent_);
-    // Stock then checks with two snapshots, to notice a detached partition.
-    if (is_partitioned(parent_) && IsolationUsesXactSnapshot()) key_.index = InvalidOid;
+    has_all_locks_ = !key_.is_partitioned || !may_probe(key_);
     CommandCounterIncrement();
     snapshot_ = RegisterSnapshot(GetTransactionSnapshot());
+}
+
+std::optional<IndexedTable> Probe::locate(const ChildKey& child, const KeyValues& values,
+                                          Clearance& clearance) {
+    if (!key_.is_partitioned) return IndexedTable{child.parent, key_.index};
+    if (!has_all_locks_) has_all_locks_ = lock_as_planned(child, parent_, values);
+    const std::optional<IndexedTable> place = find_partition(child, key_, values);
+    // Rights may have changed during a wait for a partition.
+    if (!place || epoch_ != pg::catalog_epoch) return std::nullopt;
+    return clearance.request(place->table) ? place : std::nullopt;
 }
 
 bool Probe::scan_in(Oid table_oid, Oid index_oid, int columns) {
@@ -45,7 +54,7 @@ bool Probe::scan_in(Oid table_oid, Oid index_oid, int columns) {
     }
     prepare_index(index);
 
-    MemoryContext caller = MemoryContextSwitchTo(context_);
+    MemoryContext caller = MemoryContextSwitchTo(scan_memory());
     conditions_ = pg::make_array<ScanKeyData>(columns);
     for (int i = 0; i < columns; i++) {
         ScanKeyEntryInitialize(&conditions_[i], 0, static_cast<AttrNumber>(i + 1),
@@ -58,28 +67,24 @@ bool Probe::scan_in(Oid table_oid, Oid index_oid, int columns) {
     return true;
 }
 
-bool Probe::lock_parent(const ChildKey& child, const KeyValues& values) {
-    // Under SERIALIZABLE the query's plan decides which predicate locks are taken.
-    if (IsolationIsSerializable() || XactReadOnly) return false;
-    if (!is_open()) open(child);
-    if (!OidIsValid(key_.index)) return false;
-    const std::optional<IndexedTable> place = is_partitioned(parent_)
-                                                  ? find_partition(child, key_, values)
-                                                  : IndexedTable{child.parent, key_.index};
-    if (!place || !scan_in(place->table, place->index, child.count)) return false;
-
-    for (int i = 0; i < child.count; i++) {
+// Afterwards only the slot holds a pin.
+bool Probe::fetch_row(int columns, const KeyValues& values) {
+    for (int i = 0; i < columns; i++) {
         conditions_[i].sk_argument = values[key_.columns[i].child_column];
     }
     // The scan allocates some of its state on first need.
-    MemoryContext caller = MemoryContextSwitchTo(context_);
-    index_rescan(scan_, conditions_, child.count, nullptr, 0);
+    MemoryContext caller = MemoryContextSwitchTo(scan_memory());
+    index_rescan(scan_, conditions_, columns, nullptr, 0);
     const bool found = index_getnext_slot(scan_, ForwardScanDirection, row_);
+    pg::unpin_btree_scan(scan_);
     MemoryContextSwitchTo(caller);
-    if (!found) return false;
+    return found;
+}
 
-    // Stock does all waiting, and decides what its outcome means. Locking the newer versions of an
-    // updated row waits whatever the policy.
+// Stock does the waiting, and decides what its outcome means. Locking the newer versions of an
+// updated row waits whatever the policy. If an update slips in after the test for one, that wait is
+// the one that stock's query would have, with the same page pinned.
+bool Probe::lock_row() {
     ItemPointerData address = row_->tts_tid;
     HeapTuple parent = ExecFetchSlotHeapTuple(row_, false, nullptr);
     if (!ItemPointerEquals(&address, &parent->t_data->t_ctid)) return false;
@@ -87,9 +92,23 @@ bool Probe::lock_parent(const ChildKey& child, const KeyValues& values) {
     const TM_Result result = table_tuple_lock(
         scan_->heapRelation, &address, snapshot_, row_, GetCurrentCommandId(false),
         LockTupleKeyShare, LockWaitSkip, TUPLE_LOCK_FLAG_LOCK_UPDATE_IN_PROGRESS, &failure);
-    if (result != TM_Ok || failure.traversed) return false;
-    count(Counter::FkeyProbes);
-    return true;
+    return result == TM_Ok && !failure.traversed;
+}
+
+bool Probe::lock_parent(const ChildKey& child, const KeyValues& values, Clearance& clearance) {
+    if (epoch_ != pg::catalog_epoch) close();
+    if (!is_open()) {
+        if (is_left_to_stock(child.constraint)) return false;
+        open(child);
+    }
+    if (!may_probe(key_)) return false;
+    const std::optional<IndexedTable> place = locate(child, values, clearance);
+    if (!place || !scan_in(place->table, place->index, child.count)) return false;
+
+    const bool locked = fetch_row(child.count, values) && lock_row();
+    ExecClearTuple(row_);
+    if (locked) count(Counter::FkeyProbes);
+    return locked;
 }
 
 void Probe::end_scan() {

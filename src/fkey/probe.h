@@ -1,7 +1,8 @@
 // Finds and locks a parent row without a query.
 #pragma once
 
-#include "fkey/constraint.h"
+#include "fkey/clearance.h"
+#include "fkey/partition.h"
 
 namespace seqcache::fkey {
 
@@ -10,22 +11,40 @@ extern void (*prepare_index)(Relation index);
 
 // Keeps the parent, its scan and one snapshot open between keys. An older snapshot than stock's is
 // safe: a row that it misses, or that has since gone or changed its key, is left to stock.
+//
+// It keeps no page pinned between keys. The next key may wait for a lock, and VACUUM's wait for a
+// pin is outside deadlock detection.
 class Probe {
   public:
+    // For a probe that stays open longer than the current memory context lasts.
+    void keep_scans_in(MemoryContext context) { context_ = context; }
+
     // True if the parent row exists and is now locked FOR KEY SHARE. False proves nothing.
-    bool lock_parent(const ChildKey& child, const KeyValues& values);
+    bool lock_parent(const ChildKey& child, const KeyValues& values, Clearance& clearance);
+
+    // False while another check of the same key might make stock lock more partitions.
+    bool has_all_locks() const { return has_all_locks_; }
 
     bool is_open() const { return parent_ != nullptr; }
     void close();
 
   private:
     void open(const ChildKey& child);
+    std::optional<IndexedTable> locate(const ChildKey& child, const KeyValues& values,
+                                       Clearance& clearance);
     bool scan_in(Oid table, Oid index, int columns);
+    bool fetch_row(int columns, const KeyValues& values);
+    bool lock_row();
     void end_scan();
+    MemoryContext scan_memory() const {
+        return context_ != nullptr ? context_ : CurrentMemoryContext;
+    }
 
-    MemoryContext context_ = CurrentMemoryContext;
+    MemoryContext context_ = nullptr;
     Relation parent_ = nullptr;
+    uint64 epoch_ = 0;
     ParentKey key_{};
+    bool has_all_locks_ = true;
     Snapshot snapshot_ = nullptr;
     ScanKey conditions_ = nullptr;
     IndexScanDesc scan_ = nullptr;

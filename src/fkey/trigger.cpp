@@ -1,9 +1,8 @@
 #include "fkey/trigger.h"
 
 #include "counters/counters.h"
+#include "fkey/checker.h"
 #include "fkey/deferred.h"
-#include "fkey/key_set.h"
-#include "fkey/probe.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
 #include "settings/settings.h"
@@ -40,47 +39,76 @@ const Era& current_era() {
     return era;
 }
 
-// The parents that one trigger has locked.
+// What one trigger knows while the server fires a list of events.
 struct Memo {
+    explicit Memo(MemoryContext context) : clearance(context) {}
+
     uint64 era = 0;
-    ChildKey key{};
-    KeySet locked;
+    ChildKey key;
+    std::optional<Checker> checker;
+    Clearance clearance;
+    CommandId cleared_for = InvalidCommandId;
 };
 
-Memo& memo_of(FmgrInfo* function, Oid constraint) {
-    if (function->fn_extra == nullptr) function->fn_extra = pg::make_in<Memo>(function->fn_mcxt);
-    auto& memo = *static_cast<Memo*>(function->fn_extra);
-    const Era& era = current_era();
-    if (memo.era != era.number) {
-        memo.key = child_key(constraint);
-        memo.locked = KeySet(memo.key, era.memory);
-        memo.era = era.number;
+bool has_other_row_triggers(Relation table) {
+    const TriggerDesc* triggers = table->trigdesc;
+    return triggers == nullptr ||
+           std::any_of(triggers->triggers, triggers->triggers + triggers->numtriggers,
+                       [](const Trigger& trigger) {
+                           return TRIGGER_TYPE_MATCHES(trigger.tgtype, TRIGGER_TYPE_ROW,
+                                                       TRIGGER_TYPE_AFTER, TRIGGER_TYPE_INSERT) &&
+                                  !trigger.tgisinternal;
+                       });
+}
+
+// An access hook may decide by anything in the session, such as a setting. So its answer holds for
+// the rows of one statement, and only if no user's trigger runs between them.
+void expire_clearance(Memo& memo, const TriggerData& event) {
+    const CommandId statement = HeapTupleHeaderGetRawCommandId(event.tg_trigtuple->t_data);
+    if (std::exchange(memo.cleared_for, statement) != statement ||
+        has_other_row_triggers(event.tg_relation)) {
+        memo.clearance.revoke();
     }
-    return memo;
 }
 
 // True if the row is known to pass the check.
 bool passes(FmgrInfo* function, const TriggerData& event) {
-    Memo& memo = memo_of(function, event.tg_trigger->tgconstraint);
-    KeyValues values;
-    const KeyState state = read_key(memo.key, event.tg_trigslot, values);
-    if (state != KeyState::Complete) return state == KeyState::NeedsNoParent;
+    const Oid constraint = event.tg_trigger->tgconstraint;
+    if (is_left_to_stock(constraint)) return false;
+    // A probe of a partitioned parent starts dearer than the query, and a session may end here.
+    static bool is_first = true;
+    if (std::exchange(is_first, false) &&
+        get_rel_relkind(event.tg_trigger->tgconstrrelid) == RELKIND_PARTITIONED_TABLE) {
+        return false;
+    }
+    if (function->fn_extra == nullptr) {
+        function->fn_extra = pg::make_in<Memo>(function->fn_mcxt, function->fn_mcxt);
+    }
+    auto& memo = *static_cast<Memo*>(function->fn_extra);
+    if (has_access_hooks()) expire_clearance(memo, event);
+    const Era& era = current_era();
+    if (memo.era != era.number || !memo.checker) {
+        memo.key = child_key(constraint);
+        memo.checker.emplace(memo.key, era.memory);
+        memo.era = era.number;
+    }
+    Checker& checker = *memo.checker;
+    if (checker.knows(memo.key, event.tg_relation, event.tg_trigtuple, memo.clearance)) return true;
+    const bool passed =
+        checker.check(memo.key, event.tg_relation, event.tg_trigslot, memo.clearance);
+    checker.probe().close();
+    // Planning can run a function that checks keys itself, and so begins a new era.
+    if (passed && memo.era == era.number) checker.remember();
+    return passed;
+}
 
-    KeyImage image;
-    const bool has_image = memo.locked.make_image(memo.key, values, image);
-    if (has_image && memo.locked.contains(image)) {
-        count(Counter::FkeyMemoHits);
-        return true;
+// As far as the executor has counted them.
+std::optional<uint64> rows_written(const EState* estate) {
+    const PlannedStmt* statement = estate->es_plannedstmt;
+    if (statement == nullptr || statement->hasModifyingCTE || !statement->canSetTag) {
+        return std::nullopt;
     }
-    // A row that this transaction has since deleted or updated needs no parent.
-    if (!table_tuple_satisfies_snapshot(event.tg_relation, event.tg_trigslot, SnapshotSelf)) {
-        return true;
-    }
-    Probe probe;
-    const bool locked = probe.lock_parent(memo.key, values);
-    probe.close();
-    if (locked && has_image) memo.locked.add(image);
-    return locked;
+    return estate->es_processed;
 }
 
 }  // namespace
@@ -99,12 +127,13 @@ void speed_up_triggers(ResultRelInfo* table, EState* estate) {
         if (!is_check_trigger(trigger)) continue;
         // The server looks a trigger's function up only if the statement has not done so yet.
         FmgrInfo* function = &table->ri_TrigFunctions[i];
-        fmgr_info_cxt(F_RI_FKEY_CHECK_INS, function, estate->es_query_cxt);
-        function->fn_oid = trigger.tgfoid;
         function->fn_addr = seqcache_check_foreign_key;
+        function->fn_oid = trigger.tgfoid;
+        function->fn_stats = TRACK_FUNC_ALL;  // never tracked, like the server's own
+        function->fn_mcxt = estate->es_query_cxt;
         deferrable = deferrable || trigger.tgdeferrable;
     }
-    if (deferrable) redirect_deferred_checks(table->ri_RelationDesc);
+    if (deferrable) redirect_deferred_checks(table->ri_RelationDesc, rows_written(estate));
 }
 
 }  // namespace seqcache::fkey
@@ -113,7 +142,7 @@ SEQCACHE_FUNCTION(seqcache_check_foreign_key) {
     using namespace seqcache;
     const auto* event = reinterpret_cast<const TriggerData*>(fcinfo->context);
     if (CALLED_AS_TRIGGER(fcinfo) && fkey::is_check_trigger(*event->tg_trigger) &&
-        is_on(settings.foreign_keys) && !XactReadOnly) {
+        is_on(settings.foreign_keys)) {
         if (fkey::passes(fcinfo->flinfo, *event)) return PointerGetDatum(nullptr);
         count(Counter::FkeyFallbacks);
     }

@@ -1,0 +1,98 @@
+#include "fkey/plan_locks.h"
+
+#include "pg/plans.h"
+
+namespace seqcache::fkey {
+namespace {
+
+// The server compares the two kinds of plan once it has made this many for single keys.
+constexpr int kTrialPlans = 5;
+
+// A constraint's prepared query, or null. As with stock's, an entry stays for the session.
+SPIPlanPtr& query_of(Oid constraint) {
+    struct Entry {
+        Oid constraint;
+        SPIPlanPtr query;
+    };
+    static HTAB* entries = nullptr;
+    if (entries == nullptr) {
+        HASHCTL control{};
+        control.keysize = sizeof(Oid);
+        control.entrysize = sizeof(Entry);
+        entries = hash_create("seqcache parent queries", 16, &control, HASH_ELEM | HASH_BLOBS);
+    }
+    bool found = false;
+    auto* entry = static_cast<Entry*>(hash_search(entries, &constraint, HASH_ENTER, &found));
+    if (!found) entry->query = nullptr;
+    return entry->query;
+}
+
+// Mirrors the query of RI_FKey_check.
+SPIPlanPtr prepare(const ChildKey& child, Relation parent) {
+    SPI_connect();
+    const Definition definition = read_definition(child.constraint);
+    StringInfo text = makeStringInfo();
+    appendStringInfo(text, "SELECT 1 FROM %s x WHERE ",
+                     quote_qualified_identifier(get_namespace_name(RelationGetNamespace(parent)),
+                                                RelationGetRelationName(parent)));
+    std::array<Oid, kMostColumns> types{};
+    for (int i = 0; i < child.count; i++) {
+        const FormData_pg_attribute* column =
+            TupleDescAttr(RelationGetDescr(parent), definition.parent_columns[i] - 1);
+        types[i] = get_atttype(definition.row.conrelid, definition.child_columns[i]);
+        if (i > 0) appendStringInfoString(text, " AND ");
+        generate_operator_clause(text, quote_identifier(NameStr(column->attname)), column->atttypid,
+                                 definition.operators[i], psprintf("$%d", i + 1), types[i]);
+    }
+    appendStringInfoString(text, " FOR KEY SHARE OF x");
+    SPIPlanPtr query = SPI_prepare(text->data, child.count, types.data());
+    if (query == nullptr || SPI_keepplan(query) != 0) {
+        elog(ERROR, "could not prepare the query of constraint %u", child.constraint);
+    }
+    SPI_finish();
+    return query;
+}
+
+CachedPlanSource* source_of(SPIPlanPtr query) {
+    return static_cast<CachedPlanSource*>(linitial(SPI_plan_get_plan_sources(query)));
+}
+
+bool keeps_to_custom_plans(const CachedPlanSource* source) {
+    return plan_cache_mode == PLAN_CACHE_MODE_AUTO && source->num_custom_plans > kTrialPlans &&
+           source->generic_cost >=
+               source->total_custom_cost / static_cast<double>(source->num_custom_plans);
+}
+
+// The locks outlast the plan. Returns whether that was the generic one.
+bool get_plan(CachedPlanSource* source, const KeyValues& values) {
+    ParamListInfo parameters = makeParamList(source->num_params);
+    for (int i = 0; i < source->num_params; i++) {
+        parameters->params[i] = {values[i], false, PARAM_FLAG_CONST, source->param_types[i]};
+    }
+    CachedPlan* plan = GetCachedPlan(source, parameters, CurrentResourceOwner, nullptr);
+    const bool is_generic = plan == source->gplan;
+    ReleaseCachedPlan(plan, CurrentResourceOwner);
+    return is_generic;
+}
+
+}  // namespace
+
+bool lock_as_planned(const ChildKey& child, Relation parent, const KeyValues& values) {
+    if (plan_cache_mode == PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN) return true;
+    SPIPlanPtr& query = query_of(child.root);
+    if (query != nullptr && !SPI_plan_is_valid(query)) SPI_freeplan(std::exchange(query, nullptr));
+    if (query != nullptr && keeps_to_custom_plans(source_of(query))) return true;
+
+    // After an error the server restores the user itself.
+    Oid user = InvalidOid;
+    int restrictions = 0;
+    GetUserIdAndSecContext(&user, &restrictions);
+    SetUserIdAndSecContext(parent->rd_rel->relowner,
+                           restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_NOFORCE_RLS);
+    if (query == nullptr) query = prepare(child, parent);
+    const bool is_generic = get_plan(source_of(query), values);
+    SetUserIdAndSecContext(user, restrictions);
+    return is_generic;
+}
+
+}  // namespace seqcache::fkey
