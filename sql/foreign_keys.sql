@@ -71,6 +71,31 @@ CREATE TABLE payments (exact numeric REFERENCES amounts, whole int REFERENCES am
 INSERT INTO payments VALUES (1, 1), (1.000, 1), (2.5, NULL), (2.5, 1);
 INSERT INTO payments VALUES (1, 1), (1, 1), (2.5, 2), (1, 1);
 
+-- A user's cast runs for every row, and may delete a row that has yet to be checked.
+CREATE TYPE label AS ENUM ('1', '2', '1001');
+CREATE FUNCTION number(label) RETURNS int LANGUAGE plpgsql
+    AS $$ BEGIN PERFORM nextval('casts'); RETURN $1::text; END $$;
+CREATE CAST (label AS int) WITH FUNCTION number AS IMPLICIT;
+CREATE SEQUENCE casts;
+CREATE TABLE labelled (label label REFERENCES twin);
+SELECT path() \gset
+INSERT INTO labelled SELECT '1' FROM upto(100);
+SELECT used('insert_rows fkey_fallbacks', 100);
+SELECT last_value >= 100 FROM casts;
+CREATE OR REPLACE FUNCTION number(label) RETURNS int LANGUAGE plpgsql
+    AS $$ BEGIN DELETE FROM labelled WHERE label::text = '1001'; RETURN $1::text; END $$;
+INSERT INTO labelled VALUES ('2'), ('1001'), ('1001'), ('2');
+SELECT label, count(*) FROM labelled GROUP BY 1 ORDER BY 1;
+
+-- Each of many keys is checked.
+SELECT format('CREATE TABLE many (%s)', string_agg('k' || i || ' int REFERENCES parent', ', '))
+AS command FROM upto(40) \gset
+:command;
+INSERT INTO many (k1, k32, k40) SELECT 1, i, 1 FROM upto(100);
+SELECT used('insert_rows fkey_probes', 100);
+INSERT INTO many (k1, k32, k40) SELECT 1, 1, CASE i WHEN 90 THEN 0 ELSE 1 END FROM upto(100);
+INSERT INTO many (k1, k32, k40) SELECT 1, CASE i WHEN 90 THEN 0 ELSE 1 END, i FROM upto(100);
+
 -- A disabled trigger checks nothing, and neither does a replica.
 SELECT path() \gset
 SET session_replication_role = replica;

@@ -1,11 +1,17 @@
 #include "fkey/backlog.h"
 
 #include "counters/counters.h"
+#include "fkey/plan_locks.h"
 #include "fkey/trigger.h"
 #include "pg/row_access.h"
 
 namespace seqcache::fkey {
 namespace {
+
+// A listed row's marks say which checks it needs. Checks beyond the bits share them.
+constexpr int kCheckBits = 31;
+constexpr uint32 kEveryCheck = (uint32{1} << kCheckBits) - 1;
+constexpr uint32 kStandsAlone = uint32{1} << kCheckBits;  // and not for later rows with its keys
 
 bool is_after_insert(const Trigger& trigger) {
     return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype);
@@ -16,6 +22,15 @@ bool fires(const Trigger& trigger) {
     return is_after_insert(trigger) &&
            (trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
             trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN));
+}
+
+// Stock passes a row that was deleted meanwhile, but this one stands for all with its key.
+void require_live(Relation table, TupleTableSlot* row) {
+    if (table_tuple_satisfies_snapshot(table, row, SnapshotSelf)) return;
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("a new row of \"%s\" changed before its foreign key was checked",
+                   RelationGetRelationName(table)),
+            errhint("Run the statement again, or set seqcache.foreign_keys to off."));
 }
 
 void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
@@ -49,68 +64,107 @@ Backlog::Checks Backlog::add_table(ResultRelInfo* table) {
     const TriggerDesc* triggers = table->ri_TrigDesc;
     for (int i = 0; i < triggers->numtriggers; i++) {
         Trigger* trigger = &triggers->triggers[i];
-        if (fires(*trigger)) added.checks.push_back({trigger, {}, nullptr});
+        if (!fires(*trigger)) continue;
+        const ChildKey key = child_key(trigger->tgconstraint);
+        lists_every_row_ = lists_every_row_ || !key.runs_no_user_code;
+        const uint32 mark = uint32{1} << added.checks.size() % kCheckBits;
+        added.checks.push_back({trigger, key, constraint_of(key), mark});
     }
     if (added.checks.empty()) return {};
     tables_.push_back(added);
     return {rows_.add_table()};
 }
 
+Backlog::Constraint* Backlog::constraint_of(const ChildKey& key) {
+    for (Constraint* constraint : constraints_) {
+        if (constraint->root == key.root) return constraint;
+    }
+    if (keys_ == nullptr) {
+        keys_ = AllocSetContextCreate(context_, "seqcache listed keys", ALLOCSET_SMALL_SIZES);
+    }
+    const int repeats = key.has_partitioned_parent ? kTrialPlans : 0;
+    auto* constraint = pg::make_in<Constraint>(
+        context_,
+        Constraint{key.root, KeySet(key, keys_), false, repeats, {}, Clearance(context_)});
+    constraint->checker.probe().keep_scans_in(context_);
+    constraints_.push_back(constraint);
+    return constraint;
+}
+
+inline bool Backlog::is_new(const Check& check, TupleTableSlot* row) {
+    Constraint& constraint = *check.constraint;
+    KeyValues values;
+    KeyImage image;
+    const KeyState state = read_key(check.key, row, values);
+    if (state == KeyState::NeedsNoParent) return !std::exchange(constraint.has_listed_null, true);
+    if (state == KeyState::ForStock || !constraint.listed.make_image(check.key, values, image)) {
+        return true;
+    }
+    if (!constraint.listed.contains(image)) {
+        constraint.listed.add(image);
+        return true;
+    }
+    if (constraint.repeats_to_list > 0) {
+        constraint.repeats_to_list--;
+        return true;
+    }
+    count(Counter::FkeyMemoHits);
+    return false;
+}
+
+void Backlog::add_row(Checks checks, TupleTableSlot* row) {
+    if (checks.table < 0) return;
+    uint32 marks = 0;
+    if (lists_every_row_) {
+        marks = kEveryCheck | kStandsAlone;
+    } else {
+        for (const Check& check : tables_[checks.table].checks) {
+            if (is_new(check, row)) marks |= check.mark;
+        }
+    }
+    if (marks != 0) rows_.add(checks.table, row->tts_tid, marks);
+}
+
+// Only the row's own page stays pinned while a check waits, as in stock.
 void Backlog::finish(EState* estate) {
-    while (const std::optional<RowList::Run> run = rows_.take()) check_run(*run, estate);
+    TupleTableSlot* slot = nullptr;
+    while (const std::optional<RowList::Run> run = rows_.take()) {
+        TupleTableSlot* previous =
+            std::exchange(slot, ExecGetTriggerOldSlot(estate, tables_[run->table].info));
+        if (previous != nullptr && previous != slot) ExecClearTuple(previous);
+        check_run(*run, slot, estate);
+    }
+    if (slot != nullptr) ExecClearTuple(slot);
     close_probes();
 }
 
-void Backlog::prepare(Check& check) {
-    check.key = child_key(check.trigger->tgconstraint);
-    for (Constraint* constraint : constraints_) {
-        if (constraint->root == check.key.root) {
-            check.constraint = constraint;
-            return;
-        }
-    }
-    if (keys_ == nullptr) {
-        keys_ = AllocSetContextCreate(context_, "seqcache locked parents", ALLOCSET_SMALL_SIZES);
-    }
-    check.constraint = pg::make_in<Constraint>(
-        context_, Constraint{check.key.root, Checker(check.key, keys_), Clearance(context_)});
-    check.constraint->checker.probe().keep_scans_in(context_);
-    constraints_.push_back(check.constraint);
-}
-
-// Only the rows' own page stays pinned while a check waits, as in stock.
-void Backlog::check_run(const RowList::Run& run, EState* estate) {
+void Backlog::check_run(const RowList::Run& run, TupleTableSlot* slot, EState* estate) {
     const Table& table = tables_[run.table];
     Relation rel = table.info->ri_RelationDesc;
-    TupleTableSlot* slot = ExecGetTriggerOldSlot(estate, table.info);
     MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
-    const Buffer page = ReadBuffer(rel, run.block);
     for (int offset = run.first; offset < run.first + run.count; offset++) {
-        HeapTupleData row = pg::own_row(rel, page, run.block, offset);
-        for (Check& check : table.checks) {
+        pg::fetch_own_row(rel, run.block, offset, slot);
+        for (const Check& check : table.checks) {
             CHECK_FOR_INTERRUPTS();
-            if (unlikely(check.constraint == nullptr)) prepare(check);
-            Constraint& constraint = *check.constraint;
-            if (constraint.checker.knows(check.key, rel, &row, constraint.clearance)) continue;
-            check_row(check, rel, ExecStoreBufferHeapTuple(&row, slot, page));
-            ExecClearTuple(slot);
-            ResetPerTupleExprContext(estate);
+            if ((run.marks & check.mark) == 0 || passes(check, slot)) continue;
+            if ((run.marks & kStandsAlone) == 0) require_live(rel, slot);
+            run_stock_trigger(rel, check.trigger, slot);
         }
+        ResetPerTupleExprContext(estate);
     }
-    ReleaseBuffer(page);
     MemoryContextSwitchTo(caller);
 }
 
-void Backlog::check_row(const Check& check, Relation table, TupleTableSlot* row) {
+bool Backlog::passes(const Check& check, TupleTableSlot* row) {
     Checker& checker = check.constraint->checker;
+    KeyValues values;
+    const KeyState state = read_key(check.key, row, values);
     const bool was_open = checker.probe().is_open();
-    if (!checker.check(check.key, table, row, check.constraint->clearance)) {
-        run_stock_trigger(table, check.trigger, row);
-    }
-    checker.remember();
+    const bool passed = checker.check(check.key, state, values, check.constraint->clearance);
     // An open scan takes some 30 kB, and each partition may have constraints of its own.
     constexpr int kMostOpenProbes = 64;
     if (!was_open && checker.probe().is_open() && ++open_probes_ > kMostOpenProbes) close_probes();
+    return passed;
 }
 
 void Backlog::close_probes() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fkey/checker.h"
+#include "fkey/key_set.h"
 #include "fkey/row_list.h"
 #include "pg/memory.h"
 
@@ -11,7 +12,7 @@ namespace seqcache::fkey {
 // Then nothing can run between the last row and the checks, or between two checks.
 bool only_checks_keys(const TriggerDesc* triggers);
 
-// Lists where the rows are, and then checks them in row order and trigger order, as stock does.
+// Lists the first row with each key, so parents are still locked in row order, then trigger order.
 class Backlog {
   public:
     // One table's checks.
@@ -19,12 +20,8 @@ class Backlog {
         int table = -1;  // negative if it has none
     };
 
-    // The table must be a heap.
     Checks add_table(ResultRelInfo* table);
-
-    void add_row(Checks checks, TupleTableSlot* row) {
-        if (checks.table >= 0) rows_.add(checks.table, row->tts_tid);
-    }
+    void add_row(Checks checks, TupleTableSlot* row);
 
     // Runs the checks, once all rows and index entries are in.
     void finish(EState* estate);
@@ -33,6 +30,9 @@ class Backlog {
     // Shared by the partitions that have inherited the constraint.
     struct Constraint {
         Oid root;
+        KeySet listed;
+        bool has_listed_null;
+        int repeats_to_list;  // because stock's query may lock more when it is run again
         Checker checker;
         Clearance clearance;
     };
@@ -40,7 +40,8 @@ class Backlog {
     struct Check {
         Trigger* trigger;
         ChildKey key;
-        Constraint* constraint;  // null, with no key yet, until a row is checked
+        Constraint* constraint;
+        uint32 mark;  // its bit in a listed row's marks
     };
 
     struct Table {
@@ -48,9 +49,10 @@ class Backlog {
         pg::Vector<Check> checks;
     };
 
-    void prepare(Check& check);
-    void check_run(const RowList::Run& run, EState* estate);
-    void check_row(const Check& check, Relation table, TupleTableSlot* row);
+    Constraint* constraint_of(const ChildKey& key);
+    static bool is_new(const Check& check, TupleTableSlot* row);
+    void check_run(const RowList::Run& run, TupleTableSlot* slot, EState* estate);
+    bool passes(const Check& check, TupleTableSlot* row);
     void close_probes();
 
     MemoryContext context_ = CurrentMemoryContext;
@@ -58,6 +60,7 @@ class Backlog {
     RowList rows_;
     pg::Vector<Table> tables_;
     pg::Vector<Constraint*> constraints_;
+    bool lists_every_row_ = false;  // a check runs user code, which may change any table
     int open_probes_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Gives other libraries' access hooks their say on a foreign-key check.
 #pragma once
 
+#include "fkey/plan_locks.h"
 #include "pg/catalog.h"
 #include "pg/memory.h"
 
@@ -34,10 +35,22 @@ class Clearance {
         return false;
     }
 
-    void revoke() { tables_.clear(); }
+    // A generic plan shows the hooks every partition of a parent. So after the first query there,
+    // stock runs as many as it may take to come to that plan. False asks for one of those.
+    bool request_plan() {
+        if (!has_access_hooks() || plans_ == kTrialPlans) return true;
+        plans_++;
+        return false;
+    }
+
+    void revoke() {
+        tables_.clear();
+        plans_ = 0;
+    }
 
   private:
     pg::Vector<Oid> tables_;
+    int plans_ = 0;
     uint64 epoch_ = 0;
 };
 

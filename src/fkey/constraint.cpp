@@ -62,8 +62,10 @@ ChildKey work_out_child_key(Oid constraint) {
     key.root = root_of(definition.row);
     key.parent = definition.row.confrelid;
     key.match_full = definition.row.confmatchtype == FKCONSTR_MATCH_FULL;
-    key.runs_no_user_code = true;
+    key.has_partitioned_parent = get_rel_relkind(key.parent) == RELKIND_PARTITIONED_TABLE;
     if (definition.count > kMostColumns) return key;
+    bool compares_bytes = true;
+    key.runs_no_user_code = definition.count > 0;
     for (int i = 0; i < definition.count; i++) {
         ChildKey::Column& column = key.columns[i];
         column.number = definition.child_columns[i];
@@ -71,12 +73,12 @@ ChildKey work_out_child_key(Oid constraint) {
         Oid collation = InvalidOid;
         get_atttypetypmodcoll(definition.row.conrelid, column.number, &column.type, &modifier,
                               &collation);
-        if (!is_deterministic(collation)) return key;
+        compares_bytes &= is_deterministic(collation);
         column.type = getBaseType(column.type);
         get_typlenbyval(column.type, &column.length, &column.by_value);
         key.runs_no_user_code &= runs_no_user_code(definition.operators[i], column.type);
     }
-    key.count = definition.count;
+    if (compares_bytes) key.count = definition.count;
     return key;
 }
 

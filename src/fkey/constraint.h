@@ -30,6 +30,7 @@ struct ChildKey {
     Oid constraint;
     Oid root;  // the partitions of a child share this constraint, and one query
     Oid parent;
+    bool has_partitioned_parent;
     bool match_full;
     bool runs_no_user_code;  // so stock's query need not be repeated for the same key
     int count;               // 0 if only stock can check this constraint
@@ -46,11 +47,11 @@ enum class KeyState : uint8 {
     ForStock,  // NULLs that MATCH FULL forbids, or a constraint that only stock can check
 };
 
-inline KeyState read_key(const ChildKey& key, Relation table, HeapTuple row, KeyValues& values) {
+inline KeyState read_key(const ChildKey& key, TupleTableSlot* row, KeyValues& values) {
     int nulls = 0;
     for (int i = 0; i < key.count; i++) {
         bool is_null = false;
-        values[i] = heap_getattr(row, key.columns[i].number, RelationGetDescr(table), &is_null);
+        values[i] = slot_getattr(row, key.columns[i].number, &is_null);
         nulls += is_null ? 1 : 0;
     }
     if (nulls == 0) return key.count > 0 ? KeyState::Complete : KeyState::ForStock;

@@ -5,15 +5,14 @@
 namespace seqcache::fkey {
 namespace {
 
-// The server compares the two kinds of plan once it has made this many for single keys.
-constexpr int kTrialPlans = 5;
+struct Entry {
+    Oid constraint;
+    SPIPlanPtr query;  // null until it is needed
+    int runs_put_off;
+};
 
-// A constraint's prepared query, or null. As with stock's, an entry stays for the session.
-SPIPlanPtr& query_of(Oid constraint) {
-    struct Entry {
-        Oid constraint;
-        SPIPlanPtr query;
-    };
+// As with stock's queries, an entry stays for the session.
+Entry& entry_of(Oid constraint) {
     static HTAB* entries = nullptr;
     if (entries == nullptr) {
         HASHCTL control{};
@@ -23,8 +22,8 @@ SPIPlanPtr& query_of(Oid constraint) {
     }
     bool found = false;
     auto* entry = static_cast<Entry*>(hash_search(entries, &constraint, HASH_ENTER, &found));
-    if (!found) entry->query = nullptr;
-    return entry->query;
+    if (!found) *entry = {constraint, nullptr, 0};
+    return *entry;
 }
 
 // Mirrors the query of RI_FKey_check.
@@ -75,12 +74,27 @@ bool get_plan(CachedPlanSource* source, const KeyValues& values) {
     return is_generic;
 }
 
+// One trial plan stands for all that were put off.
+void make_up_for(int runs, SPIPlanPtr new_query, const KeyValues& values) {
+    CachedPlanSource* source = source_of(new_query);
+    get_plan(source, values);
+    source->num_custom_plans *= runs;
+    source->total_custom_cost *= runs;
+}
+
 }  // namespace
 
 bool lock_as_planned(const ChildKey& child, Relation parent, const KeyValues& values) {
     if (plan_cache_mode == PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN) return true;
-    SPIPlanPtr& query = query_of(child.root);
+    Entry& entry = entry_of(child.root);
+    SPIPlanPtr& query = entry.query;
     if (query != nullptr && !SPI_plan_is_valid(query)) SPI_freeplan(std::exchange(query, nullptr));
+    // The trial plans lock nothing more than a probe does, and a session may end before the choice.
+    if (query == nullptr && plan_cache_mode == PLAN_CACHE_MODE_AUTO &&
+        entry.runs_put_off < kTrialPlans) {
+        entry.runs_put_off++;
+        return false;
+    }
     if (query != nullptr && keeps_to_custom_plans(source_of(query))) return true;
 
     // After an error the server restores the user itself.
@@ -90,6 +104,7 @@ bool lock_as_planned(const ChildKey& child, Relation parent, const KeyValues& va
     SetUserIdAndSecContext(parent->rd_rel->relowner,
                            restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_NOFORCE_RLS);
     if (query == nullptr) query = prepare(child, parent);
+    if (entry.runs_put_off > 0) make_up_for(std::exchange(entry.runs_put_off, 0), query, values);
     const bool is_generic = get_plan(source_of(query), values);
     SetUserIdAndSecContext(user, restrictions);
     return is_generic;

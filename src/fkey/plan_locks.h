@@ -11,6 +11,9 @@
 
 namespace seqcache::fkey {
 
+// The server compares the two kinds of plan once it has made this many for single keys.
+constexpr int kTrialPlans = 5;
+
 // Stands for one run of the query. Returns true once the choice is settled: a later run would then
 // lock nothing new but the partitions on the way to its key.
 bool lock_as_planned(const ChildKey& child, Relation parent, const KeyValues& values);

@@ -24,9 +24,8 @@ bool may_be_read(Relation index) {
 
 void Probe::open(const ChildKey& child) {
     parent_ = table_open(child.parent, RowShareLock);
-    epoch_ = pg::catalog_epoch;
+    if (std::exchange(epoch_, pg::catalog_epoch) != pg::catalog_epoch) has_all_locks_ = false;
     key_ = parent_key(child, parent_);
-    has_all_locks_ = !key_.is_partitioned || !may_probe(key_);
     CommandCounterIncrement();
     snapshot_ = RegisterSnapshot(GetTransactionSnapshot());
 }
@@ -34,6 +33,7 @@ void Probe::open(const ChildKey& child) {
 std::optional<IndexedTable> Probe::locate(const ChildKey& child, const KeyValues& values,
                                           Clearance& clearance) {
     if (!key_.is_partitioned) return IndexedTable{child.parent, key_.index};
+    if (!clearance.request_plan()) return std::nullopt;
     if (!has_all_locks_) has_all_locks_ = lock_as_planned(child, parent_, values);
     const std::optional<IndexedTable> place = find_partition(child, key_, values);
     // Rights may have changed during a wait for a partition.

@@ -12,6 +12,8 @@ extern void (*prepare_index)(Relation index);
 // Keeps the parent, its scan and one snapshot open between keys. An older snapshot than stock's is
 // safe: a row that it misses, or that has since gone or changed its key, is left to stock.
 //
+// It must be discarded once a rollback may have released its locks.
+//
 // It keeps no page pinned between keys. The next key may wait for a lock, and VACUUM's wait for a
 // pin is outside deadlock detection.
 class Probe {
@@ -23,7 +25,7 @@ class Probe {
     bool lock_parent(const ChildKey& child, const KeyValues& values, Clearance& clearance);
 
     // False while another check of the same key might make stock lock more partitions.
-    bool has_all_locks() const { return has_all_locks_; }
+    bool has_all_locks() const { return has_all_locks_ || !key_.is_partitioned; }
 
     bool is_open() const { return parent_ != nullptr; }
     void close();
@@ -44,7 +46,7 @@ class Probe {
     Relation parent_ = nullptr;
     uint64 epoch_ = 0;
     ParentKey key_{};
-    bool has_all_locks_ = true;
+    bool has_all_locks_ = false;
     Snapshot snapshot_ = nullptr;
     ScanKey conditions_ = nullptr;
     IndexScanDesc scan_ = nullptr;

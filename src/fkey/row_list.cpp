@@ -6,7 +6,8 @@ namespace {
 // A run begins with its table's number and these flags, which say what follows.
 constexpr uint32 kHasPlace = 1;
 constexpr uint32 kHasCount = 2;
-constexpr int kFlagBits = 2;
+constexpr uint32 kHasMarks = 4;
+constexpr int kFlagBits = 3;
 
 // A number is stored seven bits to a byte, lowest first.
 constexpr int kBitsPerByte = 7;
@@ -24,13 +25,16 @@ void RowList::store(const Run& run) {
     End& end = tables_[run.table].stored;
     const bool has_place = run.block != end.block || run.first != end.offset;
     const bool has_count = run.count > 1;
-    write(run.table << kFlagBits | (has_place ? kHasPlace : 0) | (has_count ? kHasCount : 0));
+    const bool has_marks = run.marks != end.marks;
+    write(run.table << kFlagBits | (has_place ? kHasPlace : 0) | (has_count ? kHasCount : 0) |
+          (has_marks ? kHasMarks : 0));
     if (has_place) {
         write(run.block ^ end.block);  // small for a near block, on either side
         write(run.first);
     }
+    if (has_marks) write(run.marks);
     if (has_count) write(run.count);
-    end = {run.block, run.first + run.count};
+    end = {run.block, run.first + run.count, run.marks};
     stored_++;
 }
 
@@ -46,8 +50,9 @@ std::optional<RowList::Run> RowList::take() {
         end.block ^= read();
         end.offset = static_cast<int>(read());
     }
+    if ((head & kHasMarks) != 0) end.marks = read();
     const Run run{table, end.block, static_cast<OffsetNumber>(end.offset),
-                  static_cast<uint16>((head & kHasCount) != 0 ? read() : 1)};
+                  static_cast<uint16>((head & kHasCount) != 0 ? read() : 1), end.marks};
     end.offset += run.count;
     return run;
 }

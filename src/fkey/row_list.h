@@ -1,13 +1,13 @@
-// The addresses of a statement's rows, in the order of their insertion.
+// The addresses of some of a statement's rows, each with its marks, in the order of insertion.
 #pragma once
 
 #include "pg/memory.h"
 
 namespace seqcache::fkey {
 
-// Rows that follow each other on a page form one run, stored as its distance from the table's last.
-// That takes four or five bytes for a page, or one or two for a row if partitions take turns. No
-// row takes more than the twelve bytes that the server's trigger queue takes for each of its keys.
+// Rows that follow each other on a page with the same marks form one run, which is stored as its
+// difference from the table's last. That takes about five bytes for a page of rows, and one to five
+// for a row by itself. The server's trigger queue takes twelve for each key of every row.
 class RowList {
   public:
     struct Run {
@@ -15,18 +15,20 @@ class RowList {
         BlockNumber block;
         OffsetNumber first;
         uint16 count;
+        uint32 marks;
     };
 
     // Returns the table's number.
     int add_table();
 
-    void add(int table, const ItemPointerData& row) {
+    void add(int table, const ItemPointerData& row, uint32 marks) {
         const BlockNumber block = ItemPointerGetBlockNumber(&row);
         const OffsetNumber offset = ItemPointerGetOffsetNumber(&row);
-        if (table == open_.table && block == open_.block && offset == open_.first + open_.count) {
+        if (table == open_.table && block == open_.block && offset == open_.first + open_.count &&
+            marks == open_.marks) {
             open_.count++;
         } else {
-            store(std::exchange(open_, {table, block, offset, 1}));
+            store(std::exchange(open_, {table, block, offset, 1, marks}));
         }
     }
 
@@ -34,10 +36,11 @@ class RowList {
     std::optional<Run> take();
 
   private:
-    // Where a table's last run ended.
+    // How a table's last run ended.
     struct End {
         BlockNumber block;
         int offset;
+        uint32 marks;
     };
 
     struct Table {

@@ -3,6 +3,7 @@
 #include "counters/counters.h"
 #include "fkey/checker.h"
 #include "fkey/deferred.h"
+#include "fkey/key_set.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
 #include "settings/settings.h"
@@ -44,8 +45,10 @@ struct Memo {
     explicit Memo(MemoryContext context) : clearance(context) {}
 
     uint64 era = 0;
+    uint64 epoch = 0;
     ChildKey key;
-    std::optional<Checker> checker;
+    KeySet locked;  // until the catalogs change: a right may then be gone
+    Checker checker;
     Clearance clearance;
     CommandId cleared_for = InvalidCommandId;
 };
@@ -75,30 +78,41 @@ void expire_clearance(Memo& memo, const TriggerData& event) {
 bool passes(FmgrInfo* function, const TriggerData& event) {
     const Oid constraint = event.tg_trigger->tgconstraint;
     if (is_left_to_stock(constraint)) return false;
-    // A probe of a partitioned parent starts dearer than the query, and a session may end here.
-    static bool is_first = true;
-    if (std::exchange(is_first, false) &&
-        get_rel_relkind(event.tg_trigger->tgconstrrelid) == RELKIND_PARTITIONED_TABLE) {
-        return false;
-    }
     if (function->fn_extra == nullptr) {
         function->fn_extra = pg::make_in<Memo>(function->fn_mcxt, function->fn_mcxt);
     }
     auto& memo = *static_cast<Memo*>(function->fn_extra);
     if (has_access_hooks()) expire_clearance(memo, event);
     const Era& era = current_era();
-    if (memo.era != era.number || !memo.checker) {
+    if (memo.era != era.number) {
         memo.key = child_key(constraint);
-        memo.checker.emplace(memo.key, era.memory);
+        memo.locked = KeySet(memo.key, era.memory);
+        memo.checker = {};
         memo.era = era.number;
     }
-    Checker& checker = *memo.checker;
-    if (checker.knows(memo.key, event.tg_relation, event.tg_trigtuple, memo.clearance)) return true;
-    const bool passed =
-        checker.check(memo.key, event.tg_relation, event.tg_trigslot, memo.clearance);
-    checker.probe().close();
+    if (std::exchange(memo.epoch, pg::catalog_epoch) != pg::catalog_epoch) memo.locked.clear();
+
+    KeyValues values;
+    KeyImage image;
+    const KeyState state = read_key(memo.key, event.tg_trigslot, values);
+    if (state == KeyState::NeedsNoParent && memo.checker.has_waited_for_parent()) return true;
+    const bool has_image =
+        state == KeyState::Complete && memo.locked.make_image(memo.key, values, image);
+    if (has_image && memo.locked.contains(image) && memo.clearance.covers(memo.key.parent)) {
+        count(Counter::FkeyMemoHits);
+        return true;
+    }
+    // A row that this transaction has since deleted or updated needs no parent.
+    if (!table_tuple_satisfies_snapshot(event.tg_relation, event.tg_trigslot, SnapshotSelf)) {
+        return true;
+    }
+    const bool passed = memo.checker.check(memo.key, state, values, memo.clearance);
+    Probe& probe = memo.checker.probe();
+    probe.close();
     // Planning can run a function that checks keys itself, and so begins a new era.
-    if (passed && memo.era == era.number) checker.remember();
+    if (passed && has_image && probe.has_all_locks() && memo.era == era.number) {
+        memo.locked.add(image);
+    }
     return passed;
 }
 

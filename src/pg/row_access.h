@@ -14,20 +14,24 @@ inline void unpin_btree_scan(IndexScanDesc scan) {
     }
 }
 
-// A heap row that this transaction has inserted. The pin is enough to read it: nothing prunes such
-// a row, and nothing moves it on a pinned page.
-inline HeapTupleData own_row(Relation table, Buffer pinned, BlockNumber block,
-                             OffsetNumber offset) {
-    Assert(table->rd_tableam == GetHeapamTableAmRoutine());
-    Page page = BufferGetPage(pinned);
+// Puts a heap row that this transaction has inserted into a table's slot, reusing the slot's pin.
+// That is enough to read it: nothing prunes such a row, and nothing moves it on a pinned page.
+inline void fetch_own_row(Relation table, BlockNumber block, int offset, TupleTableSlot* slot) {
+    Assert(TTS_IS_BUFFERTUPLE(slot));
+    auto* holder = reinterpret_cast<BufferHeapTupleTableSlot*>(slot);
+    const bool is_pinned =
+        BufferIsValid(holder->buffer) && BufferGetBlockNumber(holder->buffer) == block;
+    if (!is_pinned) ExecClearTuple(slot);
+    const Buffer buffer = is_pinned ? holder->buffer : ReadBuffer(table, block);
+    Page page = BufferGetPage(buffer);
     ItemId item = PageGetItemId(page, offset);
     if (!ItemIdIsNormal(item)) elog(ERROR, "could not fetch a row to check its foreign key");
-    HeapTupleData row;
-    row.t_data = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, item));
-    row.t_len = ItemIdGetLength(item);
-    row.t_tableOid = RelationGetRelid(table);
-    ItemPointerSet(&row.t_self, block, offset);
-    return row;
+    HeapTuple row = &holder->base.tupdata;
+    row->t_data = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, item));
+    row->t_len = ItemIdGetLength(item);
+    row->t_tableOid = RelationGetRelid(table);
+    ItemPointerSet(&row->t_self, block, offset);
+    (is_pinned ? ExecStoreBufferHeapTuple : ExecStorePinnedBufferHeapTuple)(row, slot, buffer);
 }
 
 }  // namespace seqcache::pg
