@@ -50,7 +50,7 @@ bool is_worth_redirecting(uint64 rows) {
     }
     // Finding the function in a new session's empty caches costs far more than the lock.
     static bool is_first = true;
-    if (std::exchange(is_first, false) && IsTransactionBlock()) return false;
+    if (std::exchange(is_first, false) && rows <= 2 && IsTransactionBlock()) return false;
     return rows > 1 || !has_access_hooks();
 }
 
