@@ -102,6 +102,7 @@ void KeySet::make_room() {
     capacity_ = larger;
     std::fill_n(slots_, larger * width_, 0);
     for (Size at = 0; at < words; at += width_) {
+        CHECK_FOR_INTERRUPTS();
         if (!is_zero(old + at)) std::copy_n(old + at, width_, slot_for(old + at));
     }
     if (old != nullptr) pfree(old);
