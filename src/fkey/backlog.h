@@ -1,8 +1,9 @@
 // A statement's own list of foreign-key checks, in place of the server's trigger queue.
 #pragma once
 
+#include "fkey/checker.h"
 #include "fkey/key_set.h"
-#include "fkey/probe.h"
+#include "fkey/row_list.h"
 #include "pg/memory.h"
 
 namespace seqcache::fkey {
@@ -16,11 +17,8 @@ class Backlog {
   public:
     // One table's checks.
     struct Checks {
-        int from = 0;
-        int to = 0;
+        int table = -1;  // negative if it has none
     };
-
-    Backlog();
 
     Checks add_table(ResultRelInfo* table);
     void add_row(Checks checks, TupleTableSlot* row);
@@ -29,31 +27,41 @@ class Backlog {
     void finish(EState* estate);
 
   private:
+    // Shared by the partitions that have inherited the constraint.
+    struct Constraint {
+        Oid root;
+        KeySet listed;
+        bool has_listed_null;
+        int repeats_to_list;  // because stock's query may lock more when it is run again
+        Checker checker;
+        Clearance clearance;
+    };
+
     struct Check {
-        ResultRelInfo* table;
         Trigger* trigger;
         ChildKey key;
-        KeySet listed;
-        Probe probe;
+        Constraint* constraint;
+        uint32 mark;  // its bit in a listed row's marks
     };
 
-    struct Item {
-        int check;
-        ItemPointerData row;
+    struct Table {
+        ResultRelInfo* info;
+        pg::Vector<Check> checks;
     };
 
-    void spill();
-    void run_items(EState* estate);
-    void run(Check& check, TupleTableSlot* row);
+    Constraint* constraint_of(const ChildKey& key);
+    static bool is_new(const Check& check, TupleTableSlot* row);
+    void check_run(const RowList::Run& run, TupleTableSlot* slot, EState* estate);
+    bool passes(const Check& check, TupleTableSlot* row);
     void close_probes();
 
     MemoryContext context_ = CurrentMemoryContext;
-    MemoryContext keys_;
-    pg::Vector<Check*> checks_;
-    pg::Vector<Item> items_;
-    pg::Vector<Probe*> open_probes_;
-    BufFile* file_ = nullptr;
-    int64 spills_ = 0;
+    MemoryContext keys_ = nullptr;
+    RowList rows_;
+    pg::Vector<Table> tables_;
+    pg::Vector<Constraint*> constraints_;
+    bool lists_every_row_ = false;  // a check runs user code, which may change any table
+    int open_probes_ = 0;
 };
 
 }  // namespace seqcache::fkey
