@@ -1,34 +1,39 @@
 #include "fkey/backlog.h"
 
 #include "counters/counters.h"
+#include "fkey/plan_locks.h"
 #include "fkey/trigger.h"
+#include "pg/row_access.h"
 
 namespace seqcache::fkey {
 namespace {
+
+// A listed row's marks say which checks it needs. Checks beyond the bits share them.
+constexpr int kCheckBits = 31;
+constexpr uint32 kEveryCheck = (uint32{1} << kCheckBits) - 1;
+constexpr uint32 kStandsAlone = uint32{1} << kCheckBits;  // and not for later rows with its keys
 
 bool is_after_insert(const Trigger& trigger) {
     return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype);
 }
 
-bool is_enabled(const Trigger& trigger) {
+bool fires(const Trigger& trigger) {
     const bool replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
-    return trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
-           trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN);
+    return is_after_insert(trigger) &&
+           (trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
+            trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN));
 }
 
-// The list goes to a temporary file in pieces of this many items.
-int items_per_piece() {
-    return static_cast<int>(std::min(pg::work_mem_bytes() / 64, Size{1} << 20));
+// Stock passes a row that was deleted meanwhile, but this one stands for all with its key.
+void require_live(Relation table, TupleTableSlot* row) {
+    if (table_tuple_satisfies_snapshot(table, row, SnapshotSelf)) return;
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("a new row of \"%s\" changed before its foreign key was checked",
+                   RelationGetRelationName(table)),
+            errhint("Run the statement again, or set seqcache.foreign_keys to off."));
 }
 
 void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
-    // Stock passes a row that was deleted meanwhile, but this one stands for all with its key.
-    if (!table_tuple_satisfies_snapshot(table, row, SnapshotSelf)) {
-        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                errmsg("a new row of \"%s\" changed before its foreign key was checked",
-                       RelationGetRelationName(table)),
-                errhint("Run the statement again, or set seqcache.foreign_keys to off."));
-    }
     TriggerData event{};
     event.type = T_TriggerData;
     event.tg_event = TRIGGER_EVENT_ROW;  // AFTER and INSERT are both zero
@@ -54,110 +59,117 @@ bool only_checks_keys(const TriggerDesc* triggers) {
                        });
 }
 
-Backlog::Backlog()
-    : keys_(AllocSetContextCreate(CurrentMemoryContext, "seqcache listed keys",
-                                  ALLOCSET_SMALL_SIZES)) {}
-
 Backlog::Checks Backlog::add_table(ResultRelInfo* table) {
-    const int from = checks_.size();
-    for (int i = 0; i < table->ri_TrigDesc->numtriggers; i++) {
-        Trigger* trigger = &table->ri_TrigDesc->triggers[i];
-        if (!is_after_insert(*trigger) || !is_enabled(*trigger)) continue;
+    Table added{table, pg::Vector<Check>(context_)};
+    const TriggerDesc* triggers = table->ri_TrigDesc;
+    for (int i = 0; i < triggers->numtriggers; i++) {
+        Trigger* trigger = &triggers->triggers[i];
+        if (!fires(*trigger)) continue;
         const ChildKey key = child_key(trigger->tgconstraint);
-        checks_.push_back(pg::make<Check>(Check{table, trigger, key, KeySet(key, keys_), {}}));
+        lists_every_row_ = lists_every_row_ || !key.runs_no_user_code;
+        const uint32 mark = uint32{1} << added.checks.size() % kCheckBits;
+        added.checks.push_back({trigger, key, constraint_of(key), mark});
     }
-    return {from, checks_.size()};
+    if (added.checks.empty()) return {};
+    tables_.push_back(added);
+    return {rows_.add_table()};
+}
+
+Backlog::Constraint* Backlog::constraint_of(const ChildKey& key) {
+    for (Constraint* constraint : constraints_) {
+        if (constraint->root == key.root) return constraint;
+    }
+    if (keys_ == nullptr) {
+        keys_ = AllocSetContextCreate(context_, "seqcache listed keys", ALLOCSET_SMALL_SIZES);
+    }
+    const int repeats = key.has_partitioned_parent ? kTrialPlans : 0;
+    auto* constraint = pg::make_in<Constraint>(
+        context_,
+        Constraint{key.root, KeySet(key, keys_), false, repeats, {}, Clearance(context_)});
+    constraint->checker.probe().keep_scans_in(context_);
+    constraints_.push_back(constraint);
+    return constraint;
+}
+
+inline bool Backlog::is_new(const Check& check, TupleTableSlot* row) {
+    Constraint& constraint = *check.constraint;
+    KeyValues values;
+    KeyImage image;
+    const KeyState state = read_key(check.key, row, values);
+    if (state == KeyState::NeedsNoParent) return !std::exchange(constraint.has_listed_null, true);
+    if (state == KeyState::ForStock || !constraint.listed.make_image(check.key, values, image)) {
+        return true;
+    }
+    if (!constraint.listed.contains(image)) {
+        constraint.listed.add(image);
+        return true;
+    }
+    if (constraint.repeats_to_list > 0) {
+        constraint.repeats_to_list--;
+        return true;
+    }
+    count(Counter::FkeyMemoHits);
+    return false;
 }
 
 void Backlog::add_row(Checks checks, TupleTableSlot* row) {
-    for (int i = checks.from; i < checks.to; i++) {
-        Check& check = *checks_[i];
-        KeyValues values;
-        KeyImage image;
-        const KeyState state = read_key(check.key, row, values);
-        if (state == KeyState::NeedsNoParent) continue;
-        if (state == KeyState::Complete && check.listed.make_image(check.key, values, image)) {
-            if (check.listed.contains(image)) {
-                count(Counter::FkeyMemoHits);
-                continue;
-            }
-            check.listed.add(image);
-        }
-        items_.push_back({i, row->tts_tid});
-        if (items_.size() >= items_per_piece()) spill();
-    }
-}
-
-void Backlog::spill() {
-    MemoryContext caller = MemoryContextSwitchTo(context_);
-    if (file_ == nullptr) file_ = BufFileCreateTemp(false);
-    int size = items_.size();
-    BufFileWrite(file_, &size, sizeof(size));
-    BufFileWrite(file_, items_.begin(), size * sizeof(Item));
-    MemoryContextSwitchTo(caller);
-    items_.clear();
-    spills_++;
-}
-
-void Backlog::finish(EState* estate) {
-    if (file_ == nullptr) {
-        run_items(estate);
+    if (checks.table < 0) return;
+    uint32 marks = 0;
+    if (lists_every_row_) {
+        marks = kEveryCheck | kStandsAlone;
     } else {
-        spill();
-        const auto read = [&](void* into, Size bytes) {
-            return BufFileRead(file_, into, bytes) == bytes;
-        };
-        bool intact = BufFileSeek(file_, 0, 0, SEEK_SET) == 0;
-        for (int64 piece = 0; piece < spills_; piece++) {
-            int size = 0;
-            intact = intact && read(&size, sizeof(size));
-            items_.resize(size);
-            if (!intact || !read(items_.begin(), size * sizeof(Item))) {
-                ereport(ERROR, errcode_for_file_access(),
-                        errmsg("could not read foreign-key checks from a temporary file"));
-            }
-            run_items(estate);
+        for (const Check& check : tables_[checks.table].checks) {
+            if (is_new(check, row)) marks |= check.mark;
         }
-        BufFileClose(file_);
     }
+    if (marks != 0) rows_.add(checks.table, row->tts_tid, marks);
+}
+
+// Only the row's own page stays pinned while a check waits, as in stock.
+void Backlog::finish(EState* estate) {
+    TupleTableSlot* slot = nullptr;
+    while (const std::optional<RowList::Run> run = rows_.take()) {
+        TupleTableSlot* previous =
+            std::exchange(slot, ExecGetTriggerOldSlot(estate, tables_[run->table].info));
+        if (previous != nullptr && previous != slot) ExecClearTuple(previous);
+        check_run(*run, slot, estate);
+    }
+    if (slot != nullptr) ExecClearTuple(slot);
     close_probes();
 }
 
-void Backlog::run_items(EState* estate) {
-    TupleTableSlot* row = nullptr;
-    for (Item& item : items_) {
-        CHECK_FOR_INTERRUPTS();
-        Check& check = *checks_[item.check];
-        TupleTableSlot* previous = std::exchange(row, ExecGetTriggerOldSlot(estate, check.table));
-        if (previous != nullptr && previous != row) ExecClearTuple(previous);
-        if (!table_tuple_fetch_row_version(check.table->ri_RelationDesc, &item.row, SnapshotAny,
-                                           row)) {
-            elog(ERROR, "could not fetch a row to check its foreign key");
+void Backlog::check_run(const RowList::Run& run, TupleTableSlot* slot, EState* estate) {
+    const Table& table = tables_[run.table];
+    Relation rel = table.info->ri_RelationDesc;
+    MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
+    for (int offset = run.first; offset < run.first + run.count; offset++) {
+        pg::fetch_own_row(rel, run.block, offset, slot);
+        for (const Check& check : table.checks) {
+            CHECK_FOR_INTERRUPTS();
+            if ((run.marks & check.mark) == 0 || passes(check, slot)) continue;
+            if ((run.marks & kStandsAlone) == 0) require_live(rel, slot);
+            run_stock_trigger(rel, check.trigger, slot);
         }
-        MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
-        run(check, row);
-        MemoryContextSwitchTo(caller);
         ResetPerTupleExprContext(estate);
     }
-    if (row != nullptr) ExecClearTuple(row);
+    MemoryContextSwitchTo(caller);
 }
 
-void Backlog::run(Check& check, TupleTableSlot* row) {
-    // Each open probe holds pins, and each partition of the child has probes of its own.
-    constexpr int kMostOpenProbes = 16;
-    const bool was_open = check.probe.is_open();
-    if (!was_open && open_probes_.size() == kMostOpenProbes) close_probes();
-
+bool Backlog::passes(const Check& check, TupleTableSlot* row) {
+    Checker& checker = check.constraint->checker;
     KeyValues values;
-    const bool locked = read_key(check.key, row, values) == KeyState::Complete &&
-                        check.probe.lock_parent(check.key, values);
-    if (!was_open && check.probe.is_open()) open_probes_.push_back(&check.probe);
-    if (!locked) run_stock_trigger(check.table->ri_RelationDesc, check.trigger, row);
+    const KeyState state = read_key(check.key, row, values);
+    const bool was_open = checker.probe().is_open();
+    const bool passed = checker.check(check.key, state, values, check.constraint->clearance);
+    // An open scan takes some 30 kB, and each partition may have constraints of its own.
+    constexpr int kMostOpenProbes = 64;
+    if (!was_open && checker.probe().is_open() && ++open_probes_ > kMostOpenProbes) close_probes();
+    return passed;
 }
 
 void Backlog::close_probes() {
-    for (Probe* probe : open_probes_) probe->close();
-    open_probes_.clear();
+    for (Constraint* constraint : constraints_) constraint->checker.probe().close();
+    open_probes_ = 0;
 }
 
 }  // namespace seqcache::fkey

@@ -81,6 +81,13 @@ void KeySet::add(const KeyImage& image) {
     count_++;
 }
 
+void KeySet::clear() {
+    if (slots_ != nullptr) pfree(slots_);
+    slots_ = nullptr;
+    has_zero_key_ = false;
+    capacity_ = count_ = 0;
+}
+
 void KeySet::make_room() {
     constexpr Size kFirstCapacity = 16;
     const Size words = capacity_ * width_;
@@ -95,6 +102,7 @@ void KeySet::make_room() {
     capacity_ = larger;
     std::fill_n(slots_, larger * width_, 0);
     for (Size at = 0; at < words; at += width_) {
+        CHECK_FOR_INTERRUPTS();
         if (!is_zero(old + at)) std::copy_n(old + at, width_, slot_for(old + at));
     }
     if (old != nullptr) pfree(old);
