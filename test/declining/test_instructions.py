@@ -118,8 +118,9 @@ def speed(server, cursors, statement):
     """Stock's instructions for the statement, over seqcache's."""
     counts = []
     for cursor, enabled in zip(cursors, (None, "on")):
-        for sql in ("SELECT pg_postmaster_start_time()", statement, "SELECT pg_conf_load_time()"):
-            cursor.execute(sql)
+        # In one request: between two, a backend reports its statistics if the clock says so.
+        cursor.execute(f"DO $$ BEGIN PERFORM pg_postmaster_start_time(); {statement}; COMMIT;"
+                       " PERFORM pg_conf_load_time(); END $$")
         counts.append(callgrind.take_count(server))
         cursor.execute("SELECT current_setting('seqcache.enabled', true)")
         assert cursor.fetchone() == (enabled,)
@@ -157,7 +158,7 @@ def test_planted_cost_is_caught(counting_server):
     """The second session is given 5% more to do."""
     with ExitStack() as stack:
         cursors = connect(stack, counting_server, "plain")
-        statement = "SELECT sum(g) FROM generate_series(1, current_setting('my.rows')::int) g"
+        statement = "PERFORM sum(g) FROM generate_series(1, current_setting('my.rows')::int) g"
         for cursor, rows in zip(cursors, (20_000, 21_000)):
-            cursor.execute(f"SET my.rows = {rows}; {statement}")
+            cursor.execute(f"SET my.rows = {rows}; DO $$ BEGIN {statement}; END $$")
         assert 0.94 < speed(counting_server, cursors, statement) < WITHIN_3_PERCENT
