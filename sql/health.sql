@@ -108,9 +108,10 @@ CALL fill('down', 'INCREMENT -3', '{5, -2, -7, -20}');
 CALL fill('down_ok', 'INCREMENT -1 START -10', '{-9, 4}');
 CALL fill('outside', 'MAXVALUE 100', '{101, 5000}');
 CALL fill('inside', 'MAXVALUE 100', '{40, 5000}');
-CALL fill('full', 'MAXVALUE 100', '{40, 100}');
+CALL fill('full', 'MAXVALUE 100 START 99', '{99, 100}');
 CALL fill('top', 'START 1', '{9223372036854775807}');
-CALL fill('wide', 'MINVALUE -9223372036854775808 INCREMENT 9223372036854775807', '{-1}');
+CALL fill('wide', 'MINVALUE -9223372036854775808 INCREMENT 9223372036854775807',
+          '{-9223372036854775808, -1}');
 CALL fill('wide_down', 'MAXVALUE 9223372036854775807 INCREMENT -9223372036854775808',
           '{9223372036854775807}');
 CALL fill('ring', 'MAXVALUE 9 CYCLE', '{1, 5}');
@@ -120,6 +121,132 @@ CALL fill('ring_reused', 'MAXVALUE 9 CYCLE', '{1, 5, 5}', '');
 EXECUTE behind;
 SELECT * FROM seqcache.repair();
 SELECT sequence, new_next, nextval(sequence) FROM seqcache.repair(false) WHERE moved;
+ROLLBACK;
+
+-- Repair moves a sequence only to where it has more ids.
+PREPARE outlook AS
+    SELECT sequence, table_name, next_value, ids_left, percent_used, problem, limited_by
+    FROM seqcache.sequences ORDER BY sequence::text COLLATE "C", table_name::text COLLATE "C";
+BEGIN;
+CREATE PROCEDURE fill(name text, options text, next bigint, ids int[]) LANGUAGE plpgsql AS $$ BEGIN
+    EXECUTE format('CREATE SEQUENCE %1$s_seq %2$s;
+                    CREATE TABLE %1$s (id int PRIMARY KEY DEFAULT nextval(''%1$s_seq''));
+                    INSERT INTO %1$s SELECT unnest($1)', name, options) USING ids;
+    PERFORM setval(name || '_seq', next, false);
+END $$;
+CALL fill('restart', 'MINVALUE -2147483648 START 1', -2147483648, '{1, 2, 2147480000}');
+CALL fill('restart_half', 'MINVALUE -2147483648 START 1', -1000000000, '{1, 2, 2147480000}');
+CALL fill('restart_late', 'MINVALUE -2147483648 START 1', -50000, '{1, 2, 2147480000}');
+CALL fill('restart_over', 'MINVALUE -2147483648 START 1', -5, '{1, 2, 2147480000}');
+CALL fill('restart_too_low', 'MINVALUE -9000000000 START 1', -3000000000, '{}');
+CALL fill('restart_down', 'INCREMENT -1 MAXVALUE 2147483647 START -1', 2147483647,
+          '{-1, -2, -2147480000}');
+CALL fill('turned', 'INCREMENT -1 MAXVALUE 2147483647 START 1', -1, '{1, 2, 2147480000}');
+CALL fill('stray', '', 4, '{1, 2, 3, 2000000000}');
+CALL fill('stray_import', '', 1, '{1, 2, 3, 2147483647}');
+CALL fill('stray_down', 'INCREMENT -1', -1, '{-1, -2, -3, -2147480000}');
+CALL fill('purged', '', 1, '{1, 1500000000}');
+CALL fill('ring', 'MAXVALUE 1000 CYCLE', 995, '{3, 994}');
+CALL fill('ring_free', 'MAXVALUE 1000 CYCLE', 995, '{900, 994}');
+EXECUTE outlook;
+SELECT * FROM seqcache.repair(false);
+SELECT sequence, problem FROM seqcache.sequences WHERE problem = 'behind';
+ROLLBACK;
+
+-- A shared sequence moves only as far as suits all its columns.
+BEGIN;
+CREATE PROCEDURE share(name text, a_type text, a bigint[], b_type text, b bigint[])
+LANGUAGE plpgsql AS $$ BEGIN
+    EXECUTE format('CREATE SEQUENCE %1$s;
+                    CREATE TABLE %1$s_a (id %2$s PRIMARY KEY DEFAULT nextval(''%1$s''));
+                    CREATE TABLE %1$s_b (id %3$s PRIMARY KEY DEFAULT nextval(''%1$s''));
+                    INSERT INTO %1$s_a SELECT unnest($1); INSERT INTO %1$s_b SELECT unnest($2)',
+                   name, a_type, b_type) USING a, b;
+END $$;
+CALL share('adjoining', 'int', '{1, 2}', 'int', '{3, 4}');
+CALL share('stray', 'int', '{1, 2}', 'int', '{1500000000}');
+CALL share('beyond', 'bigint', '{5000000000}', 'int', '{}');
+CALL share('twice', 'bigint', '{1, 5000000000}', 'int', '{}');
+CALL share('tight', 'bigint', ARRAY(SELECT generate_series(1, 32760)), 'smallint', '{}');
+CALL share('unknown', 'int', '{1, 999}', 'varchar(3)', '{}');
+CALL share('referred', 'bigint', '{1, 40000}', 'bigint', '{}');
+CREATE TABLE refers (id smallint REFERENCES referred_a);
+CALL share('outgrown', 'bigint', ARRAY(SELECT generate_series(1, 40000)), 'bigint', '{}');
+CREATE TABLE outgrew (id smallint REFERENCES outgrown_a);
+SELECT * FROM seqcache.repair(false);
+ROLLBACK;
+
+-- Clients that draw a block of ids with each value
+BEGIN;
+CREATE PROCEDURE fill(name text, options text, last bigint, ids int[]) LANGUAGE plpgsql AS $$ BEGIN
+    EXECUTE format('CREATE TABLE %1$s (id int PRIMARY KEY); INSERT INTO %1$s SELECT unnest($1);
+                    CREATE SEQUENCE %1$s_seq %2$s OWNED BY %1$s.id', name, options) USING ids;
+    PERFORM setval(name || '_seq', last);
+END $$;
+CALL fill('imported', 'INCREMENT 50', 1, '{186, 195}');
+CALL fill('imported_down', 'INCREMENT -50', -1, '{-186, -195}');
+CALL fill('in_next_block', 'INCREMENT 50', 151, '{210}');
+CALL fill('uses_above', 'INCREMENT 50', 151, '{151, 152, 200}');
+CALL fill('uses_below', 'INCREMENT 50', 151, '{102, 150, 151}');
+CALL fill('no_whole_block', 'INCREMENT 50 MAXVALUE 220', 1, '{60, 110}');
+EXECUTE outlook;
+SELECT * FROM seqcache.repair(false);
+ROLLBACK;
+
+-- Sequences that are left over, and owned ones that are not
+BEGIN;
+CREATE TABLE t (to_identity serial, to_other serial, to_random serial, to_function serial,
+                to_zero serial, to_computed_name serial);
+CREATE SEQUENCE other START 100;
+CREATE FUNCTION dice() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN random() * 6; END';
+ALTER TABLE t ALTER to_identity DROP DEFAULT,
+              ALTER to_other SET DEFAULT nextval('other'),
+              ALTER to_random SET DEFAULT random() * 1000,
+              ALTER to_function SET DEFAULT dice(),
+              ALTER to_zero SET DEFAULT 0,
+              ALTER to_computed_name
+                  SET DEFAULT nextval(pg_get_serial_sequence('t', 'to_computed_name'));
+ALTER TABLE t ALTER to_identity ADD GENERATED BY DEFAULT AS IDENTITY (START 100);
+INSERT INTO t VALUES (5, 5, 5, 5, 5, 5);
+CREATE TABLE base (id int GENERATED BY DEFAULT AS IDENTITY);
+CREATE TABLE heir () INHERITS (base);
+CREATE TABLE heirs_heir () INHERITS (heir);
+INSERT INTO heirs_heir VALUES (7);
+EXECUTE behind;
+ROLLBACK;
+
+-- Defaults behind functions and casts
+BEGIN;
+CREATE PROCEDURE behind(name text, returns text, body text, arguments text DEFAULT '')
+LANGUAGE plpgsql AS $$ BEGIN
+    EXECUTE replace(format('CREATE SEQUENCE @;
+                            CREATE FUNCTION @_id(s regclass DEFAULT NULL) RETURNS %s %s;
+                            CREATE TABLE @_t (id bigint DEFAULT @_id(%s)); INSERT INTO @_t VALUES (3);
+                            ALTER SEQUENCE @ OWNED BY @_t.id', returns, body, arguments), '@', name);
+END $$;
+CALL behind('returned', 'int', $$RETURN nextval('@')$$);
+CALL behind('atomic', 'bigint', $$BEGIN ATOMIC SELECT 1; SELECT nextval('@')::smallint; END$$);
+CALL behind('string', 'bigint', $$LANGUAGE sql AS $f$ SELECT health."@_id"(NULL) WHERE false;
+    SELECT CAST(pg_catalog.NEXTVAL('@'::regclass) AS int) AS id; -- it's all $f$$$);
+CALL behind('plain', 'bigint', $$LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT nextval(''@'')); END'$$);
+CALL behind('variable', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v smallint;
+    BEGIN /* v := 0; */ v := nextval('health.@'); RETURN v; END $f$$$);
+CALL behind('selected', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint;
+    BEGIN SELECT seqcache.nextval('@') INTO v; RETURN v; END $f$$$);
+CALL behind('argument', 'bigint', $$RETURN nextval(s)$$, $$'@'$$);
+CALL behind('nested', 'bigint', $$LANGUAGE sql AS $f$ SELECT argument_id('@') $f$$$);
+CALL behind('dynamic', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint;
+    BEGIN EXECUTE 'SELECT nextval(''@'')' INTO v; RETURN v; END $f$$$);
+CALL behind('scaled', 'bigint', $$RETURN nextval('@') * 10$$);
+CALL behind('shifted', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint := nextval('@');
+    BEGIN v := v << 10; RETURN v; END $f$$$);
+CALL behind('rounded', 'real', $$RETURN nextval('@')$$);
+CREATE SEQUENCE casted;
+CREATE TABLE casted_t (id bigint DEFAULT nextval('casted')::int);
+CREATE SEQUENCE not_owned;
+CREATE TABLE not_owned_t (id smallint DEFAULT argument_id('not_owned'));
+SELECT count(*) FROM seqcache.repair(false) WHERE moved;
+EXECUTE outlook;
 ROLLBACK;
 
 -- Repair discards the ids that this session has cached.
@@ -221,21 +348,15 @@ SELECT last_value, is_called FROM secret_id_seq;
 SELECT * FROM seqcache._advance('secret_id_seq', 900, 1000, false);
 SELECT * FROM seqcache._advance('secret_id_seq', 800, 1000, false);
 
--- A table's code runs as its owner, and cannot make repair move another role's sequence.
+-- A table cannot make repair move another role's sequence.
 RESET ROLE;
 \set VERBOSITY default
 DROP SCHEMA health CASCADE;
 CREATE SCHEMA health AUTHORIZATION regress_health_owner;
 CREATE TABLE orders (id serial PRIMARY KEY);
 SET ROLE regress_health_owner;
-CREATE FUNCTION only_for_owner() RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS $$
-BEGIN
-    ASSERT current_user = 'regress_health_owner', 'run as the reader';
-    RETURN true;
-END $$;
 CREATE TABLE stray (id int DEFAULT nextval('orders_id_seq'));
-CREATE INDEX ON stray (id) WHERE only_for_owner();
-INSERT INTO stray VALUES (2147483646);
+INSERT INTO stray VALUES (1000000);
 RESET ROLE;
 SELECT table_name, problem, note FROM seqcache.sequences
 WHERE sequence = 'orders_id_seq'::regclass ORDER BY table_name::text;
@@ -244,12 +365,46 @@ SELECT * FROM seqcache.repair(false);
 SET ROLE regress_health_reader;
 SELECT * FROM seqcache._rows_ahead('pg_authid', 'oid', 1, 10, 1);
 RESET ROLE;
-DROP TABLE stray, orders;
+DROP TABLE stray;
+
+-- Repair does not move a sequence onto rows that it may not follow, or cannot see.
+GRANT USAGE ON SEQUENCE orders_id_seq TO regress_health_owner;
+SET ROLE regress_health_owner;
+CREATE TABLE guest (id int PRIMARY KEY DEFAULT nextval('orders_id_seq'));
+INSERT INTO guest VALUES (10);
+RESET ROLE;
+INSERT INTO orders VALUES (8), (9);
+SELECT * FROM seqcache.repair(false);
+GRANT USAGE ON SCHEMA health TO regress_health_reader;
+GRANT ALL ON orders, orders_id_seq TO regress_health_reader;
+SET ROLE regress_health_reader;
+SELECT * FROM seqcache.repair(false);
+
+-- The parts check rights and arguments themselves.
+SELECT * FROM seqcache._rows_ahead_in_all('{orders, guest}', '{id, id}', 1, 100, 1);
+SELECT problem, first_duplicate, note
+FROM seqcache._health(('orders_id_seq', 'guest', 'id', true, false, true, NULL, NULL));
+SELECT * FROM seqcache._rows_ahead_in_all('{orders}', '{id, id}', 1, 100, 1);
+SELECT * FROM seqcache._rows_ahead_in_all('{orders}', '{NULL}', 1, 100, 1);
+SELECT * FROM seqcache._rows_ahead('orders', 'id', 1, 100, 0);
+SELECT * FROM seqcache._rows_ahead('orders', 'ctid', 1, 100, 1);
+SELECT * FROM seqcache._rows_ahead('orders_id_seq', 'last_value', 1, 100, 1);
+SELECT * FROM seqcache._rows_ahead('pg_class', 'relname', 1, 100, 1);
+SELECT count(*) FROM (SELECT ev_action FROM pg_rewrite WHERE ev_class < 16384
+                      UNION ALL SELECT prosqlbody FROM pg_proc WHERE oid < 16384) trees (tree),
+                     seqcache._drawn_by(tree, 0);
+RESET ROLE;
+REVOKE SELECT, USAGE ON orders_id_seq FROM regress_health_reader;
+SET ROLE regress_health_reader;
+SELECT * FROM seqcache._advance('orders_id_seq', 0, 0, true);
+RESET ROLE;
+DROP TABLE guest, orders;
 
 -- Repair stays within the column's type, and follows a cycling sequence round its end.
 CREATE SEQUENCE wide;
 CREATE TABLE narrow (id int PRIMARY KEY DEFAULT nextval('wide'));
-INSERT INTO narrow VALUES (1), (2147483647);
+INSERT INTO narrow VALUES (2147483646), (2147483647);
+SELECT setval('wide', 2147483645);
 CREATE SEQUENCE ring MAXVALUE 1000 CYCLE;
 CREATE TABLE on_ring (id int PRIMARY KEY DEFAULT nextval('ring'));
 INSERT INTO on_ring SELECT generate_series(1, 10);

@@ -1,16 +1,17 @@
 // Reads a sequence's position for seqcache.sequences, and moves it for seqcache.repair.
+#include "health/result.h"
 #include "pg/catalog.h"
 #include "sequence/page.h"
 
-namespace seqcache {
+namespace seqcache::health {
 namespace {
 
 // A sequence that is locked only until close(), so that one transaction can visit any number.
 // Nothing needs the lock for longer: a position is not transactional.
 class Visit {
   public:
-    // Empty if the sequence is gone.
-    static std::optional<Visit> open(Oid sequence, AclMode any_of_rights) {
+    // Empty if the sequence is gone. A move shows the position too, so it takes both rights.
+    static std::optional<Visit> open(Oid sequence, bool to_move) {
         Relation rel = try_relation_open(sequence, RowExclusiveLock);
         if (rel == nullptr) return std::nullopt;
         const char* name = RelationGetRelationName(rel);
@@ -18,7 +19,8 @@ class Visit {
             ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                     errmsg("\"%s\" is not a sequence", name));
         }
-        if (pg_class_aclcheck(sequence, GetUserId(), any_of_rights) != ACLCHECK_OK) {
+        if (pg_class_aclcheck(sequence, GetUserId(), ACL_SELECT | ACL_USAGE) != ACLCHECK_OK ||
+            (to_move && pg_class_aclcheck(sequence, GetUserId(), ACL_UPDATE) != ACLCHECK_OK)) {
             aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_SEQUENCE, name);
         }
         if (RELATION_IS_OTHER_TEMP(rel) || (!RelationIsPermanent(rel) && RecoveryInProgress())) {
@@ -87,22 +89,14 @@ Move advance(const Visit& visit, int64 past, int64 last_usable, bool dry_run) {
     return move;
 }
 
-Datum bigints_or_nulls(FunctionCallInfo fcinfo, const Move& move) {
-    TupleDesc columns = nullptr;
-    get_call_result_type(fcinfo, nullptr, &columns);
-    std::array values = {Int64GetDatum(move[0].value_or(0)), Int64GetDatum(move[1].value_or(0))};
-    std::array nulls = {!move[0].has_value(), !move[1].has_value()};
-    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
-}
-
 }  // namespace
-}  // namespace seqcache
+}  // namespace seqcache::health
 
-using seqcache::Visit;
+using seqcache::health::Visit;
 
 // The value that the sequence's page gives next, as if it had no bounds. Null if it is gone.
 SEQCACHE_FUNCTION(seqcache_next_value) {
-    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), ACL_SELECT | ACL_USAGE);
+    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), false);
     if (!visit) PG_RETURN_NULL();
     const seqcache::sequence::LockedPage page = visit->lock_page();
     const int64 last_value = page.state().last_value;
@@ -118,16 +112,16 @@ SEQCACHE_FUNCTION(seqcache_next_value) {
 // forward and leaves it a usable value. Returns the next value before and after.
 SEQCACHE_FUNCTION(seqcache_advance) {
     const bool dry_run = PG_GETARG_BOOL(3);
-    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), ACL_UPDATE);
+    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), true);
     if (!visit) PG_RETURN_NULL();
     if (!dry_run && !visit->relation()->rd_islocaltemp) {
         PreventCommandIfReadOnly("seqcache.repair()");
     }
-    const seqcache::Move move =
-        seqcache::advance(*visit, PG_GETARG_INT64(1), PG_GETARG_INT64(2), dry_run);
+    const seqcache::health::Move move =
+        seqcache::health::advance(*visit, PG_GETARG_INT64(1), PG_GETARG_INT64(2), dry_run);
     visit->close();
     // Values that this session has cached lie behind the new position.
     if (!dry_run && move[1] && move[0] != move[1] && visit->options().seqcache > 1)
         ResetSequenceCaches();
-    return seqcache::bigints_or_nulls(fcinfo, move);
+    return seqcache::health::bigints_or_nulls(fcinfo, move);
 }
