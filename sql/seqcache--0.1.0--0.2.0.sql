@@ -117,9 +117,9 @@ AS $$
 $$;
 
 -- How many of first, first + step and so on do not go beyond last.
-CREATE FUNCTION seqcache._ids(first numeric, last numeric, step bigint) RETURNS numeric
+CREATE FUNCTION seqcache._ids(first numeric, last numeric, step numeric) RETURNS numeric
 LANGUAGE sql IMMUTABLE
-RETURN greatest(div(last - first + step::numeric, step::numeric), 0);
+RETURN greatest(div(last - first + step, step), 0);
 
 -- The last id that a feed takes in one direction, and the last that the columns which refer to it
 -- take as well. Both are null if nothing is known.
@@ -246,7 +246,7 @@ BEGIN
             limited_by := limits.description;
         END IF;
     END IF;
-    ids_in_range := seqcache._ids(upcoming, last_id::numeric, step);
+    ids_in_range := seqcache._ids(upcoming, last_id::numeric, step::numeric);
     IF feed.verbatim AND origin * direction < 0 THEN
         -- On the far side of zero the range has a second end, which a restart can overshoot.
         limits := seqcache._limits(feed, step < 0);
@@ -297,7 +297,7 @@ BEGIN
     IF ids_left IS NOT NULL THEN
         -- Rows that repair can pass do not use the range up.
         ids_in_range := CASE WHEN first_duplicate IS NULL THEN ids_left ELSE ids_in_range END;
-        ids_in_all := greatest(seqcache._ids(origin::numeric, last_id::numeric, step),
+        ids_in_all := greatest(seqcache._ids(origin::numeric, last_id::numeric, step::numeric),
                                ids_in_range, 1);
         percent_used := div(10000 * (ids_in_all - ids_in_range), ids_in_all) * 0.01;
     END IF;
@@ -319,6 +319,48 @@ FROM seqcache._columns_fed() f, seqcache._health(f) h
 WHERE f.readable;
 
 DROP FUNCTION seqcache._feeds, seqcache._examine;
+
+CREATE FUNCTION seqcache._check_limit(expression pg_node_tree, column_number smallint,
+                                      ascending boolean) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'seqcache_check_limit' LANGUAGE c STABLE STRICT;
+
+CREATE FUNCTION seqcache._partition_limit(bound pg_node_tree, ascending boolean) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'seqcache_partition_limit' LANGUAGE c STABLE STRICT;
+
+-- The last id that a column's CHECK constraints accept, and the last that has a partition, both
+-- multiplied by the direction. A child's constraints only say which of its parent's rows it holds.
+CREATE FUNCTION seqcache._last_accepted(table_name regclass, column_name name, direction numeric,
+                                        OUT by_checks numeric, OUT by_partitions numeric)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    fed record;
+BEGIN
+    SELECT attnum, atttypid INTO fed
+    FROM pg_attribute WHERE (attrelid, attname) = (table_name, column_name);
+
+    WITH RECURSIVE domains(oid) AS (
+        SELECT fed.atttypid
+        UNION ALL
+        SELECT t.typbasetype FROM domains JOIN pg_type t USING (oid) WHERE t.typtype = 'd'
+    ), checks AS (
+        SELECT conbin FROM pg_constraint WHERE contypid = ANY (ARRAY(TABLE domains))
+        UNION ALL
+        SELECT conbin FROM pg_constraint
+        WHERE conrelid = table_name
+          AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = table_name)
+    )
+    SELECT min(seqcache._check_limit(conbin, fed.attnum, direction > 0) * direction)
+    INTO by_checks FROM checks;
+
+    SELECT max(seqcache._partition_limit(c.relpartbound, direction > 0) * direction)
+    INTO by_partitions
+    FROM pg_partitioned_table p
+    JOIN pg_inherits i ON i.inhparent = p.partrelid
+    JOIN pg_class c ON c.oid = i.inhrelid
+    WHERE p.partrelid = table_name AND p.partnatts = 1 AND p.partattrs[0] = fed.attnum;
+END
+$$;
 
 -- Where a sequence should go: to its first value after `past`, and no further than last_usable.
 -- Both are null if it must stay. There is no row unless it is behind or unchecked.
@@ -406,6 +448,18 @@ BEGIN
             ELSIF fed.end_of_healthy < fed.end_of_behind AND fed.end_of_healthy >= fed.upcoming
                   AND (fed.end_of_healthy - target) * 10 < fed.end_of_healthy - fed.upcoming THEN
                 refusal := 'a move would nearly exhaust a narrower column';
+            ELSIF EXISTS (
+                -- Partitions get added, so their end counts only if the move would all but reach it.
+                SELECT
+                FROM unnest(fed.tables || fed.other_tables, fed.columns || fed.other_columns)
+                         each_fed (table_name, column_name),
+                     seqcache._last_accepted(table_name, column_name, direction) a,
+                     LATERAL (VALUES (a.by_checks, 1), (a.by_partitions, 10)) ends (id, factor)
+                WHERE id < ahead.last_free * direction
+                  AND seqcache._ids(target + margin, id, stride) * factor
+                      < least(ids_before, seqcache._ids(fed.upcoming, id, stride)))
+            THEN
+                refusal := 'a move would leave fewer ids that constraints and partitions accept';
             ELSIF EXISTS (
                 SELECT
                 FROM unnest(fed.other_tables, fed.other_columns) other (table_name, column_name),

@@ -15,7 +15,26 @@ Bounds numeric_bounds(int32 modifier) {
     return {-nines, nines};
 }
 
+int compare(Datum numeric, int64 id) {
+    return DatumGetInt32(
+        DirectFunctionCall2(numeric_cmp, numeric, NumericGetDatum(int64_to_numeric(id))));
+}
+
+std::optional<int64> whole_number(Datum stored) {
+    const Datum numeric = NumericGetDatum(DatumGetNumeric(stored));
+    if (compare(numeric, PG_INT64_MIN) < 0 || compare(numeric, PG_INT64_MAX) > 0) return {};
+    const int64 rounded = DatumGetInt64(DirectFunctionCall1(numeric_int8, numeric));
+    return compare(numeric, rounded) == 0 ? std::optional(rounded) : std::nullopt;
+}
+
 }  // namespace
+
+std::optional<int64> id_of(Datum value, Oid base_type) {
+    if (base_type == INT2OID) return DatumGetInt16(value);
+    if (base_type == INT4OID) return DatumGetInt32(value);
+    if (base_type == INT8OID) return DatumGetInt64(value);
+    return whole_number(value);
+}
 
 std::optional<Bounds> bounds_of(Oid type, int32 modifier) {
     if (get_typtype(type) == '\0') return std::nullopt;

@@ -18,4 +18,7 @@ struct Bounds {
 // Empty unless the type is an integer or numeric, or a domain over one.
 std::optional<Bounds> bounds_of(Oid type, int32 modifier);
 
+// The id in a value of an integer type or numeric. Empty unless a bigint can hold it exactly.
+std::optional<int64> id_of(Datum value, Oid base_type);
+
 }  // namespace seqcache::health

@@ -1,5 +1,6 @@
 #include "health/column.h"
 
+#include "health/remote.h"
 #include "pg/catalog.h"
 #include "pg/reading.h"
 
@@ -66,18 +67,6 @@ std::pair<RegProcedure, RegProcedure> comparisons_for(Oid type) {
     }
 }
 
-int compare(Datum numeric, int64 id) {
-    return DatumGetInt32(
-        DirectFunctionCall2(numeric_cmp, numeric, NumericGetDatum(int64_to_numeric(id))));
-}
-
-std::optional<int64> whole_number(Datum stored) {
-    const Datum numeric = NumericGetDatum(DatumGetNumeric(stored));
-    if (compare(numeric, PG_INT64_MIN) < 0 || compare(numeric, PG_INT64_MAX) > 0) return {};
-    const int64 rounded = DatumGetInt64(DirectFunctionCall1(numeric_int8, numeric));
-    return compare(numeric, rounded) == 0 ? std::optional(rounded) : std::nullopt;
-}
-
 void refuse(Relation table, const char* because) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("\"%s\" %s", RelationGetRelationName(table), because));
@@ -96,9 +85,29 @@ void check_rights(Relation table, AttrNumber column) {
     }
 }
 
+// ALTER TABLE can write all rows anew, and an older snapshot then sees none of them. The snapshot
+// here is older than the table's lock, for which it may have waited behind just such a command.
+bool is_newer_than_snapshot(Relation table) {
+    Relation classes = table_open(RelationRelationId, AccessShareLock);
+    ScanKeyData key;
+    ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(RelationGetRelid(table)));
+    SysScanDesc scan =
+        systable_beginscan(classes, ClassOidIndexId, true, GetActiveSnapshot(), 1, &key);
+    HeapTuple seen = systable_getnext(scan);
+    const bool is_newer = HeapTupleIsValid(seen) && pg::row_of<Form_pg_class>(seen)->relfilenode !=
+                                                        table->rd_rel->relfilenode;
+    systable_endscan(scan);
+    table_close(classes, AccessShareLock);
+    return is_newer;
+}
+
 void check_stores_rows(Relation table, AttrNumber column) {
-    if (table->rd_rel->relkind == RELKIND_FOREIGN_TABLE) refuse(table, "is a foreign table");
-    if (table->rd_rel->relkind != RELKIND_RELATION) refuse(table, "is not a table");
+    if (table->rd_rel->relkind == RELKIND_FOREIGN_TABLE) {
+        if (const char* obstacle = remote_obstacle(table, column)) refuse(table, obstacle);
+    } else if (table->rd_rel->relkind != RELKIND_RELATION) {
+        refuse(table, "is not a table");
+    }
     if (RELATION_IS_OTHER_TEMP(table)) refuse(table, "belongs to another session");
     if (!RelationIsPermanent(table) && RecoveryInProgress()) {
         refuse(table, "is unlogged, and this server is in recovery");
@@ -106,6 +115,9 @@ void check_stores_rows(Relation table, AttrNumber column) {
     const char generated = attribute_of(table, column)->attgenerated;
     if (generated != '\0' && generated != ATTRIBUTE_GENERATED_STORED) {
         refuse(table, "does not store that column");
+    }
+    if (is_newer_than_snapshot(table) && RelationGetNumberOfBlocks(table) > 0) {
+        refuse(table, "has been rewritten meanwhile");
     }
 }
 
@@ -157,6 +169,12 @@ Datum IdScan::key_for(int64 id) const {
 
 void IdScan::start(int64 from, int64 to) {
     wanted_ = {std::min(from, to), std::max(from, to)};
+    if (table_->rd_rel->relkind == RELKIND_FOREIGN_TABLE) {
+        if (remote_scan_ != nullptr) end_remote_scan(remote_scan_);
+        remote_scan_ =
+            begin_remote_scan(table_, column_, key_for(wanted_.lowest), key_for(wanted_.highest));
+        return;
+    }
     if (!is_ordered()) {
         if (table_scan_ != nullptr) table_endscan(table_scan_);
         table_scan_ = table_beginscan(table_, GetActiveSnapshot(), 0, nullptr);
@@ -176,31 +194,39 @@ void IdScan::start(int64 from, int64 to) {
     index_rescan(index_scan_, keys.data(), keys.size(), nullptr, 0);
 }
 
-std::optional<int64> IdScan::id_in_row() const {
+TupleTableSlot* IdScan::next_row() {
+    if (remote_scan_ != nullptr) {
+        TupleTableSlot* row = ExecProcNode(remote_scan_->planstate);
+        return TupIsNull(row) ? nullptr : row;
+    }
+    const bool found = is_ordered()
+                           ? index_getnext_slot(index_scan_, direction_, row_)
+                           : table_scan_getnextslot(table_scan_, ForwardScanDirection, row_);
+    return found ? row_ : nullptr;
+}
+
+std::optional<int64> IdScan::id_in(TupleTableSlot* row) const {
     bool is_null = false;
-    const Datum value = slot_getattr(row_, column_, &is_null);
+    const Datum value = slot_getattr(row, remote_scan_ != nullptr ? 1 : column_, &is_null);
     if (is_null) return std::nullopt;
-    if (type_ == INT2OID) return DatumGetInt16(value);
-    if (type_ == INT4OID) return DatumGetInt32(value);
-    if (type_ == INT8OID) return DatumGetInt64(value);
     MemoryContextReset(row_memory_);
     MemoryContext outer = MemoryContextSwitchTo(row_memory_);
-    const std::optional<int64> id = whole_number(value);
+    const std::optional<int64> id = id_of(value, type_);
     MemoryContextSwitchTo(outer);
     return id;
 }
 
 std::optional<int64> IdScan::next() {
-    while (is_ordered() ? index_getnext_slot(index_scan_, direction_, row_)
-                        : table_scan_getnextslot(table_scan_, ForwardScanDirection, row_)) {
+    while (TupleTableSlot* row = next_row()) {
         CHECK_FOR_INTERRUPTS();
-        const std::optional<int64> id = id_in_row();
+        const std::optional<int64> id = id_in(row);
         if (id && *id >= wanted_.lowest && *id <= wanted_.highest) return id;
     }
     return std::nullopt;
 }
 
 void IdScan::close() {
+    if (remote_scan_ != nullptr) end_remote_scan(remote_scan_);
     ExecDropSingleTupleTableSlot(row_);
     if (table_scan_ != nullptr) table_endscan(table_scan_);
     if (is_ordered()) {

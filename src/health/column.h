@@ -15,7 +15,7 @@ struct Column {
     const char* name;
 };
 
-// The ids of one column in one table that stores rows. Nulls and fractions are not ids.
+// The ids of one column in one table that has no partitions. Nulls and fractions are not ids.
 class IdScan {
   public:
     IdScan(Relation table, AttrNumber column);
@@ -30,7 +30,8 @@ class IdScan {
 
   private:
     Datum key_for(int64 id) const;
-    std::optional<int64> id_in_row() const;
+    TupleTableSlot* next_row();
+    std::optional<int64> id_in(TupleTableSlot* row) const;
 
     Relation table_;
     AttrNumber column_;
@@ -41,6 +42,7 @@ class IdScan {
     MemoryContext row_memory_;
     IndexScanDesc index_scan_ = nullptr;
     TableScanDesc table_scan_ = nullptr;
+    QueryDesc* remote_scan_ = nullptr;
     ScanDirection direction_ = ForwardScanDirection;
     Bounds wanted_;
 };

@@ -3,23 +3,62 @@
 
 #include "pg/compat.h"
 
+SEQCACHE_EXPORT_BEGIN
+#include "foreign/foreign.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+SEQCACHE_EXPORT_END
+
 namespace seqcache::pg {
+
+// A query that has only a range table, with which a role reads one column. No role means the user.
+inline Query* query_on(Relation table, AttrNumber column, Oid role) {
+    ParseState* pstate = make_parsestate(nullptr);
+    ParseNamespaceItem* item =
+        addRangeTableEntryForRelation(pstate, table, AccessShareLock, nullptr, false, true);
+    Query* query = makeNode(Query);
+    query->commandType = CMD_SELECT;
+    query->rtable = pstate->p_rtable;
+#if PG_VERSION_NUM >= 160000
+    query->rteperminfos = pstate->p_rteperminfos;
+    auto* rights = item->p_perminfo;
+#else
+    auto* rights = item->p_rte;
+#endif
+    rights->selectedCols = bms_make_singleton(column - FirstLowInvalidHeapAttributeNumber);
+    rights->checkAsUser = role;
+    free_parsestate(pstate);
+    return query;
+}
 
 // Raises the server's error unless the user, and any access hook, would let a query read the
 // column.
 inline void check_select_rights(Relation table, AttrNumber column) {
-    ParseState* pstate = make_parsestate(nullptr);
-    ParseNamespaceItem* item =
-        addRangeTableEntryForRelation(pstate, table, AccessShareLock, nullptr, false, true);
-    Bitmapset* columns = bms_make_singleton(column - FirstLowInvalidHeapAttributeNumber);
+    const Query* query = query_on(table, column, InvalidOid);
 #if PG_VERSION_NUM >= 160000
-    item->p_perminfo->selectedCols = columns;
-    ExecCheckPermissions(pstate->p_rtable, pstate->p_rteperminfos, true);
+    ExecCheckPermissions(query->rtable, query->rteperminfos, true);
 #else
-    item->p_rte->selectedCols = columns;
-    ExecCheckRTPerms(pstate->p_rtable, true);
+    ExecCheckRTPerms(query->rtable, true);
 #endif
-    free_parsestate(pstate);
+}
+
+// Completes a wrapper's scan of a query's only table, so that the executor can run it.
+inline PlannedStmt* statement_for(ForeignScan* scan, const Query* query, const RelOptInfo* table) {
+    PlannedStmt* statement = makeNode(PlannedStmt);
+    statement->commandType = CMD_SELECT;
+    statement->planTree = &scan->scan.plan;
+    statement->rtable = query->rtable;
+    scan->fs_server = table->serverid;
+    scan->fs_relids = table->relids;
+#if PG_VERSION_NUM >= 160000
+    statement->permInfos = query->rteperminfos;
+    scan->fs_base_relids = table->relids;
+    scan->checkAsUser = table->userid;
+#endif
+#if PG_VERSION_NUM >= 180000
+    statement->unprunableRelids = table->relids;
+#endif
+    return statement;
 }
 
 inline bool walk_query(Query* query, Walker walker, void* context) {

@@ -106,12 +106,45 @@ def test_another_sessions_temporary_table_does_not_hide_a_sequence(server, datab
     assert server.query(PROBLEMS, dbname=database) == [("s", "nearly exhausted")]
 
 
-def test_foreign_rows_are_examined_only_for_their_owner(server, database, cursor):
+def test_a_table_that_is_rewritten_meanwhile_does_not_look_empty(server, database, cursor):
+    cursor.execute(IMPORTED)
+    cursor.execute("BEGIN; ALTER TABLE t ADD noise float DEFAULT random()")
+    with ThreadPoolExecutor() as pool:
+        problems = pool.submit(server.query, PROBLEMS, dbname=database)
+        try:
+            server.wait_until("SELECT count(*) = 1 FROM pg_locks WHERE NOT granted")
+        finally:
+            cursor.execute("COMMIT")
+    assert problems.result() == [("t_id_seq", "unchecked")]
+    assert server.query(PROBLEMS, dbname=database) == [("t_id_seq", "behind")]
+
+
+@pytest.mark.parametrize("estimates", ["false", "true"])
+@pytest.mark.parametrize("type", ["smallint", "bigint", "numeric"])
+def test_a_shards_rows_are_compared_for_their_owner(server, database, cursor, type, estimates):
+    cursor.execute(f"""CREATE EXTENSION postgres_fdw;
+        CREATE SERVER shard FOREIGN DATA WRAPPER postgres_fdw
+            OPTIONS (host %s, port %s, dbname %s, use_remote_estimate %s);
+        CREATE USER MAPPING FOR CURRENT_USER SERVER shard OPTIONS (user 'postgres');
+        CREATE SEQUENCE s AS smallint;
+        CREATE TABLE t (n text, id {type} DEFAULT nextval('s')) PARTITION BY RANGE (id);
+        CREATE TABLE near PARTITION OF t FOR VALUES FROM (1) TO (10);
+        CREATE FOREIGN TABLE far PARTITION OF t DEFAULT SERVER shard OPTIONS (table_name 'stored');
+        CREATE TABLE stored (n text, id {type});
+        INSERT INTO near (id) VALUES (1); INSERT INTO stored (id) VALUES (-1), (500), (32767)
+        """, [server.host, str(server.port), database, estimates])
+    assert server.query(f"SET ROLE pg_read_all_data; {PROBLEMS}", dbname=database) == [
+        ("s", "unchecked")]
+    cursor.execute("SELECT new_next, moved FROM seqcache.repair(false)")
+    assert cursor.fetchall() == [(501, True)]
+    cursor.execute("ALTER TABLE stored RENAME TO gone")
+    assert server.query(PROBLEMS, dbname=database) == [("s", "unchecked")]
+
+
+def test_other_foreign_tables_are_unchecked(server, database, cursor):
     cursor.execute("""CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
         CREATE FOREIGN TABLE t (id serial) SERVER files OPTIONS (program 'echo 5')""")
-    assert server.query(PROBLEMS, dbname=database) == [("t_id_seq", "behind")]
-    assert server.query(f"SET ROLE pg_read_all_data; {PROBLEMS}", dbname=database) == [
-        ("t_id_seq", "unchecked")]
+    assert server.query(PROBLEMS, dbname=database) == [("t_id_seq", "unchecked")]
 
 
 def test_other_sessions_temporary_sequences_are_left_out(server, database, cursor):
