@@ -43,7 +43,7 @@ SCHEMAS = {
 @pytest.mark.parametrize("schema", SCHEMAS)
 def test_no_user_code_runs(server, database, cursor, schema, version):
     cursor.execute(f"DROP EXTENSION seqcache; CREATE EXTENSION seqcache {version}; {ALARM};"
-                   f"{SCHEMAS[schema]}; INSERT INTO t VALUES (1, 1), (7, 1)",
+                   f"{SCHEMAS[schema]}; COMMIT; INSERT INTO t VALUES (1, 1), (7, 1)",
                    {"host": server.host, "port": str(server.port), "database": database})
     connection = server.connect(database, options="-c test.armed=on -c constraint_exclusion=on"
                                                   " -c enable_seqscan=off")

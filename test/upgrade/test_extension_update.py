@@ -94,24 +94,23 @@ def test_repair_spares_negative_ids_before_the_update(cursor):
 def test_the_views_run_no_code_of_the_reader_before_the_update(server, database, cursor):
     # Inlining the table's function would find the reader's type, and evaluate its casts.
     cursor.execute("""
-        CREATE DOMAIN email AS text;
         CREATE FUNCTION norm(text) RETURNS text IMMUTABLE LANGUAGE sql
-            AS 'SELECT lower($1::email::text)';
+            AS 'SELECT lower($1::name::text)';
         CREATE TABLE t (id serial, e text) PARTITION BY LIST (norm(e));
         CREATE TABLE t0 PARTITION OF t DEFAULT; CREATE INDEX ON t (norm(e));
         INSERT INTO t VALUES (5); GRANT INSERT ON t, t0 TO PUBLIC""")
     with closing(server.connect(database)) as connection, connection.cursor() as reader:
         reader.execute("""
             SET ROLE pg_read_all_data;
-            CREATE TYPE pg_temp.email AS (a int);
+            CREATE TYPE pg_temp.name AS (a int);
             CREATE FUNCTION pg_temp.alarm() RETURNS int IMMUTABLE LANGUAGE plpgsql
                 AS $$ BEGIN RAISE 'ran as %', current_user; END $$;
-            CREATE FUNCTION pg_temp.there(text) RETURNS pg_temp.email IMMUTABLE LANGUAGE sql
-                AS 'SELECT ROW(pg_temp.alarm())::pg_temp.email';
-            CREATE FUNCTION pg_temp.back(pg_temp.email) RETURNS text IMMUTABLE LANGUAGE sql
+            CREATE FUNCTION pg_temp.there(text) RETURNS pg_temp.name IMMUTABLE LANGUAGE sql
+                AS 'SELECT ROW(pg_temp.alarm())::pg_temp.name';
+            CREATE FUNCTION pg_temp.back(pg_temp.name) RETURNS text IMMUTABLE LANGUAGE sql
                 AS 'SELECT ($1).a::text';
-            CREATE CAST (text AS pg_temp.email) WITH FUNCTION pg_temp.there(text);
-            CREATE CAST (pg_temp.email AS text) WITH FUNCTION pg_temp.back(pg_temp.email)""")
+            CREATE CAST (text AS pg_temp.name) WITH FUNCTION pg_temp.there(text);
+            CREATE CAST (pg_temp.name AS text) WITH FUNCTION pg_temp.back(pg_temp.name)""")
         assert rows(reader, "SELECT problem, note FROM seqcache.sequences") == [("behind", None)]
         assert rows(reader, "SELECT note FROM seqcache.repair()") == [
             ("moving it takes the UPDATE privilege",)]
