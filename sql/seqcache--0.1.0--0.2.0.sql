@@ -4,8 +4,8 @@
 
 -- The view seqcache.sequences and the function seqcache.repair. Names that begin with an underscore
 -- are their parts. They run with the caller's rights, and query nothing but the catalogs: users'
--- tables are read by _rows_ahead, which needs no planner. Generic plans spare them from being planned
--- anew for each sequence.
+-- tables are read by _rows_ahead, which needs no planner. The catalog queries get generic plans,
+-- since they run once for each sequence.
 
 DROP FUNCTION seqcache._drawn_by, seqcache._rows_ahead, seqcache._search_rows;
 
