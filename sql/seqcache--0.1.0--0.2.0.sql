@@ -4,8 +4,8 @@
 
 -- The view seqcache.sequences and the function seqcache.repair. Names that begin with an underscore
 -- are their parts. They run with the caller's rights, and query nothing but the catalogs: users'
--- tables are read by _rows_ahead, which needs no planner. The catalog queries get generic plans,
--- since they run once for each sequence.
+-- tables are read by _rows_ahead, which needs no planner. The catalog queries get generic plans
+-- with index scans, since they run once for each sequence.
 
 DROP FUNCTION seqcache._drawn_by, seqcache._rows_ahead, seqcache._search_rows;
 
@@ -200,7 +200,7 @@ RETURNS TABLE (ids_left numeric, problem text, next_value bigint, percent_used n
                limited_by text, first_duplicate bigint, furthest_id bigint, note text,
                unchecked boolean, last_stored bigint, last_id bigint)
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET jit = off
-SET plan_cache_mode = force_generic_plan
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 AS $$
 DECLARE
     s pg_sequence := (SELECT q FROM pg_sequence q WHERE q.seqrelid = feed.sequence);
@@ -370,7 +370,7 @@ $$;
 CREATE FUNCTION seqcache._plan_move(sequence regclass, feeds seqcache._feed[])
 RETURNS TABLE (next_value bigint, past bigint, last_usable bigint, note text)
 LANGUAGE plpgsql STABLE ROWS 1 SET search_path = pg_catalog, pg_temp SET jit = off
-SET plan_cache_mode = force_generic_plan
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 AS $$
 DECLARE
     s pg_sequence := (SELECT q FROM pg_sequence q WHERE q.seqrelid = sequence);
