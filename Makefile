@@ -46,7 +46,7 @@ bench:
 test:
 	@$(PYTHON) -m tools.runner $(SUITES)
 test-matrix:
-	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert 16 17 18) -- $(SUITES)
+	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert cassert18 16 17 18) -- $(SUITES)
 lint:
 	@$(PYTHON) -m tools.runner lint
 dist deb:

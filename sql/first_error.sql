@@ -87,6 +87,53 @@ COPY t (zone, needed) FROM PROGRAM 'printf "0,0\n0,\n1,0\n"' (FORMAT csv);
 SELECT used('copy_statements', 6);
 ALTER TABLE keyed ALTER id SET DEFAULT nextval('keyed_id_seq'), ADD PRIMARY KEY (id);
 
+-- Stock's COPY queues the checks of 1,000 lines at a time, one partition after another.
+CREATE TABLE parent (id int PRIMARY KEY);
+INSERT INTO parent VALUES (0);
+CREATE TABLE spread (zone int, parent int REFERENCES parent) PARTITION BY LIST (zone);
+DO $$ BEGIN
+    FOR i IN 0..39 LOOP
+        EXECUTE format('CREATE TABLE spread_%s PARTITION OF spread FOR VALUES IN (%1$s)', i);
+    END LOOP;
+END $$;
+CREATE FUNCTION orphan_named(first int, step int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    detail text;
+BEGIN
+    EXECUTE format('COPY spread FROM PROGRAM %L (FORMAT csv)',
+        format($p$seq 5000 | awk '{print $1 * %s %% 40 "," ($1 < %s ? 0 : $1)}'$p$, step, first));
+EXCEPTION WHEN foreign_key_violation THEN
+    GET STACKED DIAGNOSTICS detail = pg_exception_detail;
+    RETURN substring(detail FROM '\d+');
+END $$;
+SELECT first, orphan_named(first, 7), orphan_named(first, 4)
+FROM unnest('{2, 990, 1000, 1001, 1015, 2030, 3500}'::int[]) first;
+ALTER TABLE spread ALTER CONSTRAINT spread_parent_fkey DEFERRABLE;
+SELECT orphan_named(1015, 7);
+SELECT used('copy_statements', 15);
+
+-- A row visits its indexes in order with ON CONFLICT too.
+CREATE TABLE ordered (k int PRIMARY KEY, divisor int, title text, code int);
+CREATE INDEX ON ordered ((1 / divisor));
+CREATE INDEX ON ordered (title);
+CREATE UNIQUE INDEX ON ordered (code);
+\set VERBOSITY sqlstate
+INSERT INTO ordered VALUES (1, 1, '', 1), (2, 1, '', 2), (3, 0, '', 1) ON CONFLICT (k) DO NOTHING;
+SELECT noise(3000) AS long \gset
+INSERT INTO ordered VALUES (1, 1, '', 1), (2, 1, '', 2), (3, 1, :'long', 1) ON CONFLICT (k) DO NOTHING;
+
+-- Keys that cannot be compared
+CREATE TABLE unordered (documents json[], needed int NOT NULL);
+CREATE INDEX ON unordered (documents);
+INSERT INTO unordered VALUES ('{1}', 1), ('{2}', 1), ('{3}', NULL);
+SELECT used('insert_statements', 3);
+
+-- RETURNING reads the WITH clause that the source fails in.
+WITH numbers AS MATERIALIZED (SELECT 1 + 0 / (5 - i) AS k FROM upto(9))
+    INSERT INTO ordered (k) SELECT k FROM numbers RETURNING (SELECT count(*) FROM numbers);
+SELECT path();
+\set VERBOSITY default
+
 -- With a volatile default stock does not buffer, and names the line of a row that is too long.
 CREATE TABLE stamped (at timestamptz DEFAULT clock_timestamp(), body text);
 ALTER TABLE stamped ALTER body SET STORAGE PLAIN;

@@ -72,6 +72,14 @@ DROP TRIGGER at_first ON t;
 DROP TRIGGER each_row ON t;
 DROP TRIGGER all_rows ON t;
 
+-- A partitioned table's transition table holds each row.
+CREATE TABLE split (i int, parent int) PARTITION BY RANGE (i);
+CREATE TABLE whole PARTITION OF split DEFAULT;
+CREATE TRIGGER all_rows AFTER INSERT ON split REFERENCING NEW TABLE AS added
+    EXECUTE FUNCTION announce();
+SELECT surprise('INSERT INTO split TABLE unsized', 12) \gset
+SELECT used('insert_statements', 2);
+
 -- The client gets every row, and their number.
 DELETE FROM t;
 :load RETURNING i;
@@ -81,7 +89,7 @@ SELECT path() \gset
 \echo :ROW_COUNT
 SELECT path();
 
--- A BEFORE STATEMENT trigger may drop an index, whether the statement is batched or not.
+-- A BEFORE STATEMENT trigger may drop an index.
 CREATE TABLE plain (i int);
 CREATE FUNCTION drop_index() RETURNS trigger LANGUAGE plpgsql
     AS 'BEGIN DROP INDEX doomed; RETURN NULL; END';
@@ -97,6 +105,26 @@ SELECT path();
 CREATE INDEX doomed ON plain (i);
 COPY plain FROM PROGRAM 'seq 10';
 SELECT count(*) FROM plain;
+
+-- It may also change a domain. INSERT keeps the constraints that it began with, and COPY does not.
+CREATE DOMAIN amount AS int;
+CREATE TABLE typed (id serial, i amount);
+CREATE FUNCTION skip_id() RETURNS bool LANGUAGE plpgsql
+    AS $$BEGIN RETURN nextval('typed_id_seq') > 0; END$$;
+CREATE FUNCTION toggle() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    ALTER DOMAIN amount DROP CONSTRAINT skips;
+    RETURN NULL;
+EXCEPTION WHEN undefined_object THEN
+    ALTER DOMAIN amount ADD CONSTRAINT skips CHECK (skip_id()) NOT VALID;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER toggle BEFORE INSERT ON typed EXECUTE FUNCTION toggle();
+SELECT path() \gset
+COPY typed (i) FROM PROGRAM 'seq 3';
+INSERT INTO typed (i) SELECT i FROM upto(6);
+SELECT used('declined_statement_trigger', 2);
+SELECT array_agg(id) FROM typed;
 
 -- A cached plan that was declined is examined again when a function changes.
 DROP TRIGGER drop_index ON plain;

@@ -33,14 +33,17 @@ namespace seqcache {
       "a WITH clause changes data; make the INSERT a statement of its own") \
     X(RowLocks, "row_locks", "the source locks rows; lock them in an earlier statement") \
     X(UnusualSource, "unusual_source", \
-      "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE, a custom scan " \
-      "or a routed row's xmin; do that in another statement") \
+      "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE, a custom " \
+      "scan, a routed row's xmin, or a WITH clause from RETURNING; do that in another statement") \
     X(VolatileExpression, "volatile_expression", \
       "a volatile, SQL or PL function could see the statement's own rows; write the expression " \
       "with built-in functions") \
     X(BeforeRowTrigger, "before_row_trigger", \
       "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
       "column or an AFTER trigger") \
+    X(StatementTrigger, "statement_trigger", \
+      "a BEFORE STATEMENT trigger has changed a definition, or could change a column's type " \
+      "during a COPY; do the trigger's work in an earlier statement") \
     X(ForeignTable, "foreign_table", \
       "a foreign table takes part; load seqcache on the server that stores the rows") \
     X(TableKind, "table_kind", "the target is not a user's heap table; insert into one directly") \

@@ -5,19 +5,24 @@
 namespace seqcache::pg {
 namespace {
 
-// Each call gets a bulk state of its own. From 16 on, one that has extended a table makes each
-// further extension as large as all before it, whatever the table and however few the rows.
 template <typename Write>
-void with_bulk_state(BufferAccessStrategy ring, Write write) {
-    BulkInsertStateData state{};
-    state.strategy = ring;
-    ReleaseBulkInsertStatePin(&state);  // marks it empty
+void with_bulk_state(const HeapWrite& how, Write write) {
+    BulkInsertStateData& state = how.extent->state;
+    state.strategy = how.ring;
+#if PG_VERSION_NUM >= 160000
+    // Otherwise each extension is as large as all before it together, however few the rows.
+    if (how.placement != Placement::StockCopy) state.already_extended_by = 0;
+#endif
     write(&state);
-    ReleaseBulkInsertStatePin(&state);
+    if (BufferIsValid(state.current_buf)) {
+        ReleaseBuffer(std::exchange(state.current_buf, InvalidBuffer));
+    }
+    // A single insert would look for a gap before it took a new page.
+    if (how.placement == Placement::Single) ReleaseBulkInsertStatePin(&state);
 }
 
 void insert_in_bulk(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
-    with_bulk_state(how.ring, [&](BulkInsertState state) {
+    with_bulk_state(how, [&](BulkInsertState state) {
         table_multi_insert(table, rows, count, how.command, how.options, state);
     });
 }
@@ -65,15 +70,20 @@ int rows_for(TupleTableSlot* const* rows, int count, int pages, Size page) {
 // unless they have one size and leave no such gap. A bulk state keeps the new pages out of the free
 // space map, whose update would send later statements' rows elsewhere.
 void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+    if (how.placement == Placement::StockCopy) {
+        insert_in_bulk(table, rows, count, how);
+        return;
+    }
     constexpr int kPagesPerCall = 32;  // one extension is enough for these
     const Size page = BLCKSZ - SizeOfPageHeaderData -
                       RelationGetTargetPageFreeSpace(table, HEAP_DEFAULT_FILLFACTOR);
-    const int pages = how.in_bulk || have_one_size(rows, count) ? kPagesPerCall : 1;
+    const int pages =
+        how.placement == Placement::Bulk || have_one_size(rows, count) ? kPagesPerCall : 1;
     for (int from = 0; from < count;) {
         const int taken = rows_for(rows + from, count - from, pages, page);
         if (taken == 0) {
             // In a list, the server would count two pages for a row that exceeds the fill factor.
-            with_bulk_state(how.ring, [&](BulkInsertState state) {
+            with_bulk_state(how, [&](BulkInsertState state) {
                 table_tuple_insert(table, rows[from], how.command, how.options, state);
             });
         } else {

@@ -61,6 +61,10 @@ class Batch {
         if (error_ != nullptr) ReThrowError(error_);
     }
 
+    // For `read_row`: the row that it is reading is the batch's last.
+    void end_with_this_row() { limit_ = 0; }
+
+    void skip_small_batches() { allowance_ = kMostRows; }
     void hold_single_rows() { most_rows_ = 1; }
 
     int size() const { return rows_.size(); }

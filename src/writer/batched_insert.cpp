@@ -15,6 +15,10 @@ void BatchedInsert::start(TableFacts facts, uint64 rows_by_stock) {
     follows_stock_ = rows_by_stock > 0;
     rows_read_ = rows_by_stock;
     count(Counter::InsertRows, rows_by_stock);
+    // Stock's routing leaves the source's slot here, to be captured in place of any later row.
+    if (TransitionCaptureState* capture = node_->mt_transition_capture) {
+        capture->tcs_original_insert_tuple = nullptr;
+    }
     source_.start();
     writer_ = pg::make<Writer>(node_, &source_.ids(), facts);
 }

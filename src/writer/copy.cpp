@@ -55,6 +55,13 @@ TableFacts facts_for(CopyFromState copy) {
     return target_facts(copy->rel, pg::expected_copy_rows(copy, 2 * facts.rows_wanted));
 }
 
+bool has_users_types(Relation table) {
+    for (int i = 0; i < RelationGetNumberOfAttributes(table); i++) {
+        if (TupleDescAttr(RelationGetDescr(table), i)->atttypid >= FirstNormalObjectId) return true;
+    }
+    return false;
+}
+
 uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
     ParseState* parser = make_parsestate(nullptr);
     parser->p_sourcetext = text;
@@ -95,6 +102,11 @@ std::optional<Decline> check_copy_target(Relation table, const TableFacts& facts
     if (facts.decline) return facts.decline;
     if (facts.has_row_triggers && table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
         return Decline::PartitionTriggers;
+    }
+    // It could add a constraint to a domain, when it is too late to decline.
+    if (table->trigdesc != nullptr && table->trigdesc->trig_insert_before_statement &&
+        has_users_types(table)) {
+        return Decline::StatementTrigger;
     }
     return std::nullopt;
 }

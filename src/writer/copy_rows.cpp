@@ -1,5 +1,6 @@
 #include "writer/copy_rows.h"
 
+#include "writer/copy_triggers.h"
 #include "writer/unbatched.h"
 #include "writer/writer.h"
 
@@ -8,20 +9,30 @@ namespace {
 
 class Reader {
   public:
-    Reader(CopyFromState copy, ModifyTableState* node, Writer* writer)
+    Reader(CopyFromState copy, Writer* writer, const Ids& ids)
         : copy_(copy),
-          context_(CreateExprContext(node->ps.state)),
+          context_(CreateExprContext(writer->statement().estate)),
           writer_(*writer),
           batch_(writer->batch()) {
-        const TriggerDesc* triggers = node->resultRelInfo->ri_TrigDesc;
-        stock_would_buffer_ =
-            !copy->volatile_defexprs && (node->mt_partition_tuple_routing == nullptr ||
-                                         triggers == nullptr || !triggers->trig_insert_new_table);
+        Statement& statement = writer->statement();
+        const TriggerDesc* triggers = statement.node->resultRelInfo->ri_TrigDesc;
+        const bool routes = statement.node->mt_partition_tuple_routing != nullptr;
+        stock_would_buffer_ = !copy->volatile_defexprs &&
+                              (!routes || triggers == nullptr || !triggers->trig_insert_new_table);
+        statement.puts_off_triggers = stock_would_buffer_ && routes;
+        // With no ids to waste, the batches can be stock's own, and the rows land where its rows
+        // do.
+        statement.writes_as_stock = stock_would_buffer_ && !routes && !ids.are_used();
+        if (statement.writes_as_stock) batch_.skip_small_batches();
     }
 
     // Fills the batch afresh. Returns false at the end of the input.
     bool fill() {
-        return batch_.fill(writer_.format(), [this](Row& row) { return read(row); });
+        const bool more = batch_.fill(writer_.format(), [this](Row& row) { return read(row); });
+        if (more && (batch_.size() == 0 || !batch_[batch_.size() - 1].fills_stock_buffer)) {
+            writer_.statement().writes_as_stock = false;
+        }
+        return more;
     }
 
     // Has the server describe the line that an error is about, as it would have without a batch.
@@ -50,6 +61,10 @@ class Reader {
         MemoryContextSwitchTo(caller);
         if (found) {
             keep_line(row);
+            row.fills_stock_buffer = stock_buffer_.is_full_after(copy_);
+            if (row.fills_stock_buffer && writer_.statement().writes_as_stock) {
+                batch_.end_with_this_row();
+            }
             pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, ++rows_read_);
         }
         return found;
@@ -73,6 +88,7 @@ class Reader {
     Writer& writer_;
     Batch& batch_;
     bool stock_would_buffer_;
+    pg::CopyBuffer stock_buffer_;
     int64 rows_read_ = 0;
 };
 
@@ -122,7 +138,8 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, const Ids& ids, TableFa
     ModifyTableState* node = begin_statement(copy->rel, parser, estate);
     auto* writer = pg::make<Writer>(node, &ids, facts);
 
-    Reader reader(copy, node, writer);
+    Reader reader(copy, writer, ids);
+    CopyTriggers triggers;
     ErrorContextCallback context{error_context_stack, Reader::add_context, &reader};
     error_context_stack = &context;
     uint64 written = 0;
@@ -132,8 +149,10 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, const Ids& ids, TableFa
         writer->start_batch();
         writer->write_all();
         writer->batch().raise_any_error();
+        if (writer->statement().puts_off_triggers) triggers.add(writer->batch());
         written += writer->written();
     }
+    triggers.queue();
     writer->flush_indexes();
     error_context_stack = context.previous;
 

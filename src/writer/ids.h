@@ -32,6 +32,8 @@ class Ids {
     // How many rows the first batch may have, so that a failure wastes few ids; see Batch.
     int head_start() const;
 
+    bool are_used() const { return !columns_.empty() || others_.sequence_calls > 0; }
+
     void fill(Batch& batch) const;
 
     // Draws one value of a column, and raises the error if it does not fit.

@@ -29,6 +29,14 @@ bool may_be_oversize(Relation index, Datum* values, bool* nulls) {
     return heap_compute_data_size(columns, values, nulls) > pg::max_entry_size();
 }
 
+// Two arrays, records or ranges may turn out to hold a type that has no order.
+bool comparing_can_fail(Relation index) {
+    const Oid* types = index->rd_opcintype;
+    return std::any_of(types, types + IndexRelationGetNumberOfKeyAttributes(index), [](Oid type) {
+        return type == RECORDOID || (IsPolymorphicType(type) && type != ANYENUMOID);
+    });
+}
+
 }  // namespace
 
 Indexes::Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const Bitmapset* drawn)
@@ -42,7 +50,8 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const B
 
         Feed feed{};
         btree::Index* index = btree::wrap(table->ri_IndexRelationDescs[i]);
-        if (index != nullptr && info->ii_ReadyForInserts && !excludes && index->is_writable()) {
+        if (index != nullptr && info->ii_ReadyForInserts && !excludes && index->is_writable() &&
+            !comparing_can_fail(index->rel)) {
             if (!info->ii_Unique) {
                 feed.pending = pg::make<btree::Pending>(index, table->ri_RelationDesc);
             } else if (has_plain_columns(info) && info->ii_Predicate == NIL) {
@@ -51,6 +60,27 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const B
         }
         feeds_.push_back(feed);
     }
+}
+
+// A speculative row's pending entries come after all its others. So an index that computes its keys
+// has none if its error could be overtaken.
+void Indexes::prepare_for_speculation() {
+    for (int i = feeds_.size() - 1; i >= 0; i--) {
+        const IndexInfo* info = table_->ri_IndexRelationInfo[i];
+        const bool computes = !has_plain_columns(info) || info->ii_Predicate != NIL;
+        if (computes && i < last_immediate_) feeds_[i].pending = nullptr;
+        if (feeds_[i].pending == nullptr) last_immediate_ = std::max(last_immediate_, i);
+    }
+}
+
+// Whether a speculative row's entry waits until the row stands.
+bool Indexes::waits_for_confirmation(int index, TupleTableSlot* row) const {
+    if (feeds_[index].pending == nullptr) return false;
+    if (index > last_immediate_) return true;
+    Values values;
+    Nulls nulls;
+    read_columns(index, row, values.data(), nulls.data());
+    return !may_be_oversize(table_->ri_IndexRelationDescs[index], values.data(), nulls.data());
 }
 
 void Indexes::start_share() {
@@ -91,7 +121,7 @@ List* Indexes::add(const Share& share, int position) {
 List* Indexes::add_speculative(TupleTableSlot* row, bool* conflict) {
     List* recheck = NIL;
     for (int i = 0; i < feeds_.size(); i++) {
-        if (feeds_[i].pending == nullptr) add_by_stock(i, row, conflict, recheck);
+        if (!waits_for_confirmation(i, row)) add_by_stock(i, row, conflict, recheck);
     }
     return recheck;
 }
@@ -100,7 +130,7 @@ List* Indexes::add_speculative(TupleTableSlot* row, bool* conflict) {
 void Indexes::add_confirmed(TupleTableSlot* row) {
     List* recheck = NIL;
     for (int i = 0; i < feeds_.size(); i++) {
-        if (feeds_[i].pending != nullptr && !add_pending(i, row)) {
+        if (waits_for_confirmation(i, row) && !add_pending(i, row)) {
             add_by_stock(i, row, nullptr, recheck);
         }
     }

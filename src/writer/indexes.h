@@ -31,6 +31,7 @@ class Indexes {
     int next_with_work(int position) const;
 
     // For a speculative insertion: all entries but the pending ones, then those once it stands.
+    void prepare_for_speculation();
     List* add_speculative(TupleTableSlot* row, bool* conflict);
     void add_confirmed(TupleTableSlot* row);
 
@@ -57,6 +58,7 @@ class Indexes {
     void read_columns(int index, TupleTableSlot* row, Datum* values, bool* nulls) const;
     bool add_keyed(int index, const Share& share, int position);
     int form_rising(int index, const Share& share, int position, int limit);
+    bool waits_for_confirmation(int index, TupleTableSlot* row) const;
     bool add_pending(int index, TupleTableSlot* row);
     void add_by_stock(int index, TupleTableSlot* row, bool* conflict, List*& recheck);
 
@@ -64,7 +66,8 @@ class Indexes {
     EState* estate_;
     pg::Arena& arena_;  // for the entries of a share
     pg::Vector<Feed> feeds_;
-    int waiting_ = 0;  // indexes that can make an insert wait for another transaction
+    int waiting_ = 0;          // indexes that can make an insert wait for another transaction
+    int last_immediate_ = -1;  // with speculation: the last index that has no pending entries
     bool may_wait_ = false;
     Size growth_ = 0;
 };

@@ -64,7 +64,6 @@ class Insert {
     // Stands in for the ModifyTable node's function.
     TupleTableSlot* next() {
         if (node_->fireBSTriggers) {
-            // What they change is then part of the decision.
             ExecBSInsertTriggers(node_->ps.state, node_->rootResultRelInfo);
             node_->fireBSTriggers = false;
             decide(expected_rows());
@@ -103,6 +102,10 @@ class Insert {
         rows_needed_ = fewest_rows();
         decline_ = Decline::FewRows;
         if (rows < rows_needed_) return nullptr;
+        if (has_changed_definitions()) {
+            decline_ = Decline::StatementTrigger;
+            return nullptr;
+        }
         facts_ = target_facts(table_of(node_), rows);
         rows_needed_ = facts_.rows_wanted;
         decline_ = facts_.decline;
@@ -125,9 +128,14 @@ class Insert {
         return kFewestListedRows + for_width + (table->rd_rel->relhasindex ? 0 : 2);
     }
 
+    // The executor's expressions were compiled from the definitions that held when it started.
+    bool has_changed_definitions() const {
+        return first_epoch_ != pg::catalog_epoch &&
+               node_->ps.state->es_output_cid != GetCurrentCommandId(false);
+    }
+
     void decide(double rows) {
         stop_watching();
-        const uint64 epoch = pg::catalog_epoch;
         batched_ = check(rows);
         if (batched_ != nullptr) {
             report(Command::Insert, RelationGetRelationName(table_of(node_)), std::nullopt);
@@ -137,7 +145,7 @@ class Insert {
             rows_needed_ = std::max(rows_needed_, 2.0 * rows_pulled_ + 1);
             read_source_ = std::exchange(source_->ExecProcNode, pull);
         } else {
-            Refusals::store(node_->ps.state->es_plannedstmt, {*decline_, epoch});
+            Refusals::store(node_->ps.state->es_plannedstmt, {*decline_, first_epoch_});
             leave_to_stock(node_, *decline_);
         }
     }
@@ -172,6 +180,7 @@ class Insert {
     ExecProcNodeMtd stock_;
     ExecProcNodeMtd read_source_ = nullptr;  // its own function, while its rows are counted
     Forecast forecast_;
+    uint64 first_epoch_ = pg::catalog_epoch;
     uint64 rows_pulled_ = 0;
     double rows_needed_ = 0;  // to decide again
     std::optional<Decline> decline_;

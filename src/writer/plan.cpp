@@ -42,6 +42,7 @@ class Survey {
 
     Effects effects;
     std::optional<Decline> decline;
+    bool reads_cte = false;
 
   private:
     template <typename... Expressions>
@@ -79,8 +80,10 @@ class Survey {
 
     bool add_scan(const Plan* plan) {
         switch (nodeTag(plan)) {
-            case T_SeqScan:
             case T_CteScan:
+                reads_cte = true;
+                return true;
+            case T_SeqScan:
             case T_WorkTableScan:
             case T_NamedTuplestoreScan:
                 return true;
@@ -206,6 +209,8 @@ std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_
             RELKIND_PARTITIONED_TABLE) {
         return Decline::UnusualSource;
     }
+    // The source may have failed in that WITH clause, which then cannot run on for earlier rows.
+    if (late.subquery && survey.reads_cte) return Decline::UnusualSource;
     if (late.subquery) late.add(survey.effects);
     survey.add_below_target_list(insert->plan.lefttree);
     if (survey.decline) return survey.decline;

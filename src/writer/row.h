@@ -16,6 +16,8 @@ struct Row {
     // Where COPY read it.
     uint64 line_number;
     const char* line;
+    bool fills_stock_buffer;
+    List* recheck;  // deferrable indexes, while the row's triggers are put off
 
     HeapTuple tuple() { return &heap_slot.tupdata; }
     TupleTableSlot* slot() { return &heap_slot.base; }
@@ -66,6 +68,9 @@ class RowFormat {
 
     // The row's values in a real, virtual slot, which lasts until the next call.
     TupleTableSlot* as_virtual_slot(Row& row) const;
+
+    // Frees the values that the server has put there. Each partition would keep some otherwise.
+    void clear_virtual_slot() const { ExecClearTuple(virtual_slot_); }
 
   private:
     struct Reference {

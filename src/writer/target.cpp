@@ -1,6 +1,5 @@
 #include "writer/target.h"
 
-#include "pg/heap.h"
 #include "writer/conflict.h"
 #include "writer/table.h"
 
@@ -20,6 +19,7 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
                        RelationGetRelationName(rel_)),
                 errhint("Run the statement again."));
     }
+    if (statement->skips_conflicts) indexes_.prepare_for_speculation();
     const TriggerDesc* triggers = table->ri_TrigDesc;
     const bool fires_before = triggers != nullptr && triggers->trig_insert_before_row;
     const bool fires_after = triggers != nullptr && triggers->trig_insert_after_row;
@@ -46,6 +46,7 @@ bool Target::fire_before_triggers(Row& row) {
     slot_getallattrs(slot);
     format_.take_values(row, slot);
     format_.keep_values(row, statement_.work, MaxAllocHugeSize);
+    format_.clear_virtual_slot();
     return true;
 }
 
@@ -79,8 +80,11 @@ void Target::write_heap(BufferAccessStrategy ring) {
     const bool is_new = table_->ri_RootResultRelInfo == nullptr && pg::has_new_file(rel_);
     const int options = statement_.is_copy && is_new ? TABLE_INSERT_SKIP_FSM : 0;
     MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
+    const pg::Placement placement = statement_.writes_as_stock ? pg::Placement::StockCopy
+                                    : statement_.is_copy       ? pg::Placement::Bulk
+                                                               : pg::Placement::Single;
     pg::insert_rows(rel_, queue_.begin(), queue_.size(),
-                    {estate->es_output_cid, options, statement_.is_copy, ring});
+                    {estate->es_output_cid, options, placement, ring, &extent_});
     MemoryContextSwitchTo(caller);
     ResetPerTupleExprContext(estate);
     indexes_.start_share();
@@ -91,9 +95,11 @@ void Target::complete(int count, int unbroken) {
     const Share share{queue_.begin(), queue_.size(), completed_ + unbroken};
     for (int at = completed_; at < completed_ + count;) {
         CHECK_FOR_INTERRUPTS();
-        statement_.batch.focus_on(reinterpret_cast<Row*>(queue_[at]), Stage::Writing);
-        List* recheck = indexes_.add(share, at);
-        if (has_after_work_) after_insert(queue_[at], recheck);
+        auto* row = reinterpret_cast<Row*>(queue_[at]);
+        statement_.batch.focus_on(row, Stage::Writing);
+        row->recheck = indexes_.add(share, at);
+        if (has_after_work_ && !statement_.puts_off_triggers)
+            after_insert(row->slot(), row->recheck);
         ResetPerTupleExprContext(statement_.estate);
         at = has_after_work_ ? at + 1 : indexes_.next_with_work(at + 1);
     }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "fkey/backlog.h"
+#include "pg/copy_buffer.h"
+#include "pg/heap.h"
 #include "writer/batch.h"
 #include "writer/indexes.h"
 
@@ -16,6 +18,8 @@ struct Statement {
     Batch batch;
     pg::Arena work;          // for the tuples and index entries of the rows that are being written
     fkey::Backlog* backlog;  // null if foreign keys go through the trigger queue
+    bool puts_off_triggers = false;  // leaves Target::after_insert to the caller
+    bool writes_as_stock = false;    // so far, each write to the heap was one of stock COPY's
 };
 
 // Whether the heap will take a prepared row.
@@ -46,6 +50,7 @@ class Target {
         if (generates_) generate(row);
         if (unlikely(!format_.form(row, statement_.work))) return Fit::Unformed;
         if (has_checks_ || format_.has_pointers() || HeapTupleHasNulls(row.tuple())) check(row);
+        if (generates_) format_.clear_virtual_slot();
         return row.tuple()->t_len > MaxHeapTupleSize || HeapTupleHasExternal(row.tuple())
                    ? Fit::Doubtful
                    : Fit::Fits;
@@ -67,10 +72,18 @@ class Target {
     // The whole of ON CONFLICT DO NOTHING for one prepared row. Returns false if it was skipped.
     bool insert_unless_conflict(Row& row);
 
+    // Queues a complete row's triggers, and checks a view's options.
+    void after_insert(TupleTableSlot* row, List* recheck);
+    bool has_after_work() const { return has_after_work_; }
+    TupleTableSlot* slot_for_stored_row() const {
+        return ExecGetTriggerNewSlot(statement_.estate, table_);
+    }
+
+    pg::PartitionBuffers::Turn turn = 0;
+
   private:
     void generate(Row& row);
     void check(Row& row);
-    void after_insert(TupleTableSlot* row, List* recheck);
 
     Statement& statement_;
     ResultRelInfo* table_;
@@ -85,6 +98,7 @@ class Target {
     bool has_after_work_;
     pg::Vector<TupleTableSlot*> queue_;
     int completed_ = 0;
+    pg::Extent extent_;
 };
 
 }  // namespace seqcache::writer

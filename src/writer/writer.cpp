@@ -125,6 +125,7 @@ void Writer::place() {
         rows[from].target->format().refuse(rows[from]);
     if (statement_.skips_conflicts || rows[from].target == nullptr) return;
 
+    if (placed_ - from < rows.size()) statement_.writes_as_stock = false;
     for (int i = from; i < placed_; i++) {
         if (rows[i].target->enqueue(rows[i])) queued_.push_back(rows[i].target);
     }

@@ -17,6 +17,7 @@ class Writer {
     Writer(ModifyTableState* node, const Ids* ids, TableFacts facts);
 
     const RowFormat& format() const { return format_; }
+    Statement& statement() { return statement_; }
     Batch& batch() { return statement_.batch; }
 
     // Draws the ids of a batch that has just been filled.

@@ -66,6 +66,38 @@ def test_partitions_get_no_spare_pages(cursor, counter, rows):
     assert pages == one(cursor, "SELECT count(DISTINCT (tableoid, (ctid::text::point)[0])) FROM t")
 
 
+@pytest.mark.parametrize("width", [40, 1900])
+def test_copy_without_ids_puts_rows_where_stock_does(server, cursor, width):
+    lines = "".join(f"{i}\t{'x' * (i * i % 7919 % width)}\n" for i in range(6000))
+    path = server.write_file("varying", lines.encode())
+    layouts = []
+    for enabled in ("on", "off"):
+        cursor.execute(f"SET seqcache.enabled = {enabled}; DROP TABLE IF EXISTS t;"
+                       "CREATE TABLE t (id int PRIMARY KEY, body text)")
+        cursor.execute(f"COPY t FROM '{path}'")
+        layouts.append(one(cursor, "SELECT array_agg(ctid ORDER BY id)::text"
+                                   " || pg_relation_size('t') FROM t"))
+    assert counted(cursor, "copy_rows") == 6000
+    assert layouts[0] == layouts[1]
+
+
+def test_partitions_keep_no_generated_row(cursor):
+    cursor.execute("""
+        CREATE TABLE t (k int, body text, n int GENERATED ALWAYS AS (length(body)) STORED)
+            PARTITION BY LIST (k);
+        CREATE TABLE used (bytes bigint);
+        CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO used SELECT sum(used_bytes) FROM pg_backend_memory_contexts; RETURN NULL;
+        END $$;
+        CREATE TRIGGER look AFTER INSERT ON t EXECUTE FUNCTION look()""")
+    for i in range(30):
+        cursor.execute(f"CREATE TABLE t{i} PARTITION OF t FOR VALUES IN ({i})")
+    cursor.execute(f"INSERT INTO t SELECT i % 30, repeat('x', 1 + (i > 5970)::int * {MB})"
+                   " FROM generate_series(1, 6000) i")
+    assert counted(cursor, "insert_rows") == 6000
+    assert one(cursor, "SELECT bytes FROM used") < 15 * MB
+
+
 def test_timeout_ends_a_batch_of_slow_rows(cursor):
     cursor.execute("CREATE TABLE t (n int CHECK (md5(lpad('', n, 'x')) <> ''))")
     cursor.execute("SET statement_timeout = '1s'")
