@@ -47,6 +47,13 @@ SELECT verdict();
 SELECT count(DISTINCT count) FROM seen;
 DROP INDEX nosy_index;
 
+-- The same as the default class of a built-in type that has none
+CREATE FUNCTION compare(json, json) RETURNS int IMMUTABLE LANGUAGE plpgsql
+    AS 'BEGIN RETURN rows_so_far() % 2 * 2 - 1; END';
+CREATE OPERATOR CLASS by_turns DEFAULT FOR TYPE json USING btree AS FUNCTION 1 compare(json, json);
+INSERT INTO t SELECT greatest(to_json(i / i), to_json(-i / i)) FROM upto(20);
+SELECT verdict();
+
 -- An error in a function with SECURITY DEFINER or SET cannot be put off.
 CREATE FUNCTION divide(int, int) RETURNS int IMMUTABLE STRICT SECURITY DEFINER LANGUAGE internal
     AS 'int4div';

@@ -93,4 +93,12 @@ COMMIT;
 SELECT count(*), count(*) FILTER (WHERE id = i), amcheck('t') FROM t;
 SELECT path();
 
+-- An identity column wraps if its sequence is wider.
+CREATE TABLE narrow (a int GENERATED ALWAYS AS IDENTITY, b smallint GENERATED ALWAYS AS IDENTITY);
+ALTER SEQUENCE narrow_a_seq AS bigint RESTART 2147483645;
+ALTER SEQUENCE narrow_b_seq AS bigint RESTART 32765;
+SELECT path() \gset
+INSERT INTO narrow SELECT FROM upto(6) RETURNING *;
+SELECT path();
+
 \i :teardown

@@ -14,6 +14,9 @@ SEQCACHE_EXPORT_END
 namespace seqcache::pg {
 namespace {
 
+// A stream that begins with a large piece mostly goes on.
+constexpr double kRowsOfStream = 10'000;
+
 double rows_in(CopyFromState copy, const char* from, const char* to) {
     constexpr double kBytesPerBinaryField = 16;
     if (!copy->opts.binary) return static_cast<double>(std::count(from, to, '\n'));
@@ -28,8 +31,6 @@ double rows_in_buffer(CopyFromState copy) {
 
 // Fills the parser's empty buffer as CopyLoadRawBuf would. The parser finds any error flag later.
 double rows_in_file(CopyFromState copy) {
-    // A program that fills the buffer mostly goes on.
-    constexpr double kRowsOfProgram = 10'000;
     if (copy->raw_buf_len == 0) {
         copy->raw_buf_len =
             static_cast<int>(fread(copy->raw_buf, 1, RAW_BUF_SIZE, copy->copy_file));
@@ -40,24 +41,27 @@ double rows_in_file(CopyFromState copy) {
     if (copy->raw_buf_len < RAW_BUF_SIZE) return rows;
     struct stat file {};
     if (fstat(fileno(copy->copy_file), &file) != 0 || !S_ISREG(file.st_mode)) {
-        return std::max(rows, kRowsOfProgram);
+        return std::max(rows, kRowsOfStream);
     }
     return std::max(rows, 1.0) * static_cast<double>(file.st_size) / RAW_BUF_SIZE;
 }
 
-// Takes the client's next message if it is data. CopyGetData deals with every other kind.
+// Takes the client's next message if it is data, or a Flush or Sync, which have none and which COPY
+// ignores. CopyGetData deals with every other kind.
 bool receive_data(StringInfo message) {
     HOLD_CANCEL_INTERRUPTS();
     pq_startmsgread();
-    const bool is_data = pq_peekbyte() == 'd';
-    if (!is_data) {
+    const int kind = pq_peekbyte();
+    const bool is_taken = kind == 'd' || kind == 'H' || kind == 'S';
+    if (!is_taken) {
         pq_endmsgread();
     } else if (pq_getbyte() == EOF || pq_getmessage(message, MaxAllocSize - 1) != 0) {
         ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
                 errmsg("unexpected EOF on client connection with an open transaction"));
     }
     RESUME_CANCEL_INTERRUPTS();
-    return is_data;
+    if (kind != 'd') resetStringInfo(message);
+    return is_taken;
 }
 
 // Adds messages to the one that the parser is reading.
@@ -69,13 +73,18 @@ double rows_from_client(CopyFromState copy, double enough) {
                   rows_in(copy, unread->data + unread->cursor, unread->data + unread->len);
     StringInfoData message;
     initStringInfo(&message);
-    while (rows < enough && unread->len < kMostBytes && !copy->raw_reached_eof &&
+    // A default may read the clock, so then no row waits for a later message.
+    const int most_bytes = copy->volatile_defexprs ? 1 : kMostBytes;
+    while (rows < enough && unread->len < most_bytes && !copy->raw_reached_eof &&
            receive_data(&message)) {
         CHECK_FOR_INTERRUPTS();
         rows += rows_in(copy, message.data, message.data + message.len);
         appendBinaryStringInfo(unread, message.data, message.len);
     }
     pfree(message.data);
+    constexpr int kLargeMessage = 4096;
+    if (copy->volatile_defexprs && unread->len >= kLargeMessage)
+        return std::max(rows, kRowsOfStream);
     return unread->len < kMostBytes ? rows : std::max(rows, enough);
 }
 

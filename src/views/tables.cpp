@@ -39,7 +39,9 @@ class Description {
         writer::Effects all;
         for (int i = 0; i < RelationGetNumberOfAttributes(table_); i++) {
             const FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(table_), i);
-            if (column.attisdropped || column.attgenerated != 0) continue;
+            // The server cannot find an identity's sequence while the table is being detached.
+            if (column.attisdropped || column.attgenerated != 0 || column.attidentity != 0)
+                continue;
             writer::Effects effects = writer::effects_of_type(column.atttypid);
             effects.add(writer::effects_of(build_column_default(table_, i + 1)));
             if (effects.unknown) {

@@ -44,7 +44,8 @@ bool default_classes_run_c(Oid type) {
     bool all = true;
     while (HeapTuple tuple = systable_getnext(scan)) {
         const auto* row = pg::row_of<Form_pg_opclass>(tuple);
-        all = all && (!row->opcdefault || row->opcintype < FirstNormalObjectId ||
+        all = all && (!row->opcdefault ||
+                      (row->opcintype < FirstNormalObjectId && row->opcintype != type) ||
                       !IsBinaryCoercible(type, row->opcintype) || family_runs_c(row->opcfamily));
     }
     systable_endscan(scan);
@@ -71,6 +72,34 @@ bool operator_runs_c(Oid op) {
         return all_rows<Form_pg_amop>(AMOPOPID, op,
                                       [](auto* row) { return family_runs_c(row->amopfamily); });
     });
+}
+
+bool has_no_built_in_order(Oid type) {
+    switch (type) {
+        case JSONOID:
+        case JSONARRAYOID:
+        case JSONPATHOID:
+        case JSONPATHARRAYOID:
+        case XMLOID:
+        case XMLARRAYOID:
+        case POINTOID:
+        case POINTARRAYOID:
+        case LINEOID:
+        case LINEARRAYOID:
+        case LSEGOID:
+        case LSEGARRAYOID:
+        case BOXOID:
+        case BOXARRAYOID:
+        case PATHOID:
+        case PATHARRAYOID:
+        case POLYGONOID:
+        case POLYGONARRAYOID:
+        case CIRCLEOID:
+        case CIRCLEARRAYOID:
+            return true;
+        default:
+            return false;
+    }
 }
 
 bool type_compares_in_c(Oid type) {

@@ -16,4 +16,7 @@ bool type_compares_in_c(Oid type);
 bool index_compares_in_c(Oid index);
 bool partition_key_compares_in_c(Oid table);
 
+// Whether users can give a built-in type a default btree class of their own.
+bool has_no_built_in_order(Oid type);
+
 }  // namespace seqcache::writer

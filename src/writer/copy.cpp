@@ -46,11 +46,17 @@ void check_rights(ParseState* parser, Relation table, List* column_names) {
     pg::check_insert_rights(parser, item, columns);
 }
 
+bool has_statement_trigger(Relation table) {
+    return table->trigdesc != nullptr && table->trigdesc->trig_insert_before_statement;
+}
+
 // The writer cannot take over from CopyFrom, so the input must show that it pays for examining the
 // partitions.
 TableFacts facts_for(CopyFromState copy) {
     const TableFacts facts = target_facts(copy->rel, 0);
-    if (facts.decline != Decline::PartitionsUnchecked) return facts;
+    // A statement trigger comes before any of the input is read.
+    if (facts.decline != Decline::PartitionsUnchecked || has_statement_trigger(copy->rel))
+        return facts;
     // Twice as many, since the partitions may have partitions.
     return target_facts(copy->rel, pg::expected_copy_rows(copy, 2 * facts.rows_wanted));
 }
@@ -104,10 +110,7 @@ std::optional<Decline> check_copy_target(Relation table, const TableFacts& facts
         return Decline::PartitionTriggers;
     }
     // It could add a constraint to a domain, when it is too late to decline.
-    if (table->trigdesc != nullptr && table->trigdesc->trig_insert_before_statement &&
-        has_users_types(table)) {
-        return Decline::StatementTrigger;
-    }
+    if (has_statement_trigger(table) && has_users_types(table)) return Decline::StatementTrigger;
     return std::nullopt;
 }
 

@@ -113,6 +113,7 @@ Effects effects_of_cast(Oid from, Oid to) {
 }
 
 Effects work_out_type(Oid type) {
+    check_stack_depth();
     Effects effects = effects_of_parts(type);
     effects.add(effects_of_cast(type, JSONOID));
     return effects.none() && type_compares_in_c(type) ? Effects{} : kUnknown;
@@ -249,7 +250,7 @@ Effects effects_of_stored(HeapTuple row, int cache, AttrNumber field) {
 
 Effects effects_of_type(Oid type) {
     static pg::CatalogCache<Effects> known("seqcache type effects");
-    if (type < FirstNormalObjectId) return {};
+    if (type < FirstNormalObjectId && !has_no_built_in_order(type)) return {};
     if (const std::optional<Effects> effects = known.find(type)) return *effects;
     // A constraint can mention its own domain, and then finds this.
     const uint64 epoch = pg::catalog_epoch;

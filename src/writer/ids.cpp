@@ -14,7 +14,7 @@ const FuncExpr* as_call(const void* expression) {
 std::optional<IdColumn> recognise(int column, const Expr* expression) {
     if (IsA(expression, NextValueExpr)) {
         const auto* identity = reinterpret_cast<const NextValueExpr*>(expression);
-        return IdColumn{column, identity->seqid, identity->typeId, false};
+        return IdColumn{column, identity->seqid, identity->typeId, true};
     }
     const FuncExpr* call = as_call(expression);
     if (call == nullptr) return std::nullopt;
@@ -29,16 +29,16 @@ std::optional<IdColumn> recognise(int column, const Expr* expression) {
     if (!IsA(argument, Const) || argument->constisnull || !sequence::is_nextval(call->funcid)) {
         return std::nullopt;
     }
-    return IdColumn{column, DatumGetObjectId(argument->constvalue), type, true};
+    return IdColumn{column, DatumGetObjectId(argument->constvalue), type, false};
 }
 
-// The server's cast raises the error for a value that does not fit.
-Datum to_type(int64 value, Oid type) {
-    if (type == INT8OID) return Int64GetDatum(value);
-    if (type == INT4OID && value == static_cast<int32>(value)) {
-        return Int32GetDatum(static_cast<int32>(value));
-    }
-    return DirectFunctionCall1(type == INT4OID ? int84 : int82, Int64GetDatum(value));
+// The server's cast raises the error for a value that does not fit. An identity has no cast.
+Datum to_type(int64 value, const IdColumn& id) {
+    if (id.type == INT8OID) return Int64GetDatum(value);
+    const auto narrow = static_cast<int32>(value);
+    if (id.type == INT4OID && (value == narrow || id.is_identity)) return Int32GetDatum(narrow);
+    if (id.is_identity) return Int16GetDatum(static_cast<int16>(value));
+    return DirectFunctionCall1(id.type == INT4OID ? int84 : int82, Int64GetDatum(value));
 }
 
 }  // namespace
@@ -84,11 +84,11 @@ void Ids::fill(Batch& batch) const {
                 CHECK_FOR_INTERRUPTS();
                 batch.focus_on(&batch[done], Stage::Checking);
                 const sequence::Range range =
-                    sequence::draw(id.sequence, batch.size() - done, id.check_rights);
+                    sequence::draw(id.sequence, batch.size() - done, !id.is_identity);
                 for (int64 i = 0; i < range.count; i++, done++) {
                     Row& row = batch[done];
                     batch.focus_on(&row, Stage::Checking);
-                    row.values()[id.column] = to_type(range.first + i * range.step, id.type);
+                    row.values()[id.column] = to_type(range.first + i * range.step, id);
                     row.nulls()[id.column] = false;
                 }
             }
@@ -97,7 +97,7 @@ void Ids::fill(Batch& batch) const {
 }
 
 void Ids::draw_one(const IdColumn& id) {
-    to_type(sequence::draw(id.sequence, 1, id.check_rights).first, id.type);
+    to_type(sequence::draw(id.sequence, 1, !id.is_identity).first, id);
 }
 
 }  // namespace seqcache::writer

@@ -11,7 +11,7 @@ struct IdColumn {
     int column;  // counted from 0
     Oid sequence;
     Oid type;
-    bool check_rights;
+    bool is_identity;  // which needs no right to its sequence
 };
 
 class Ids {

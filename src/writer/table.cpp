@@ -52,9 +52,13 @@ Effects effects_of_bounds(Relation table) {
     Effects effects;
     if (!table->rd_rel->relispartition) return effects;
     const List* ancestors = get_partition_ancestors(RelationGetRelid(table));
+    Oid top = RelationGetRelid(table);
     for (int i = 0; i < list_length(ancestors); i++) {
-        effects.add(effects_of_partition_key(list_nth_oid(ancestors, i)));
+        top = list_nth_oid(ancestors, i);
+        effects.add(effects_of_partition_key(top));
     }
+    // The list ends at a table that is being detached, but its parent's key still applies.
+    effects.unknown |= get_rel_relispartition(top);
     return effects;
 }
 

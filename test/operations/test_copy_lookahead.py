@@ -76,3 +76,31 @@ def test_client_gives_up_during_the_look(cursor):
         cursor.copy_expert("COPY t FROM STDIN", Broken(b"1\ta\n2\tb\n"))
     cursor.execute("SELECT count(*) FROM t")
     assert cursor.fetchone() == (0,)
+
+
+@pytest.mark.usefixtures("table")
+def test_rows_that_read_the_clock_do_not_wait_for_later_ones(server, database, cursor):
+    cursor.execute("ALTER TABLE t ADD at timestamptz DEFAULT clock_timestamp()")
+    # libpq sends what it has in whole multiples of 8 kB.
+    pieces = [b"1\ta\n", b"2\t" + b"b" * 9000 + b"\n"]
+
+    class Slow:
+        def read(self, _size):
+            if not pieces:
+                server.wait_until("SELECT bool_or(tuples_processed > 0) FROM pg_stat_progress_copy",
+                                  dbname=database)
+            return pieces.pop(0) if pieces else b""
+
+    cursor.copy_expert("COPY t (n, word) FROM STDIN", Slow())
+    assert cursor.rowcount == 2
+
+
+@pytest.mark.usefixtures("table")
+def test_statement_trigger_comes_before_the_input(server, cursor):
+    path = server.write_file("rewritten", b"1\ta\n")
+    cursor.execute(f"""
+        CREATE FUNCTION rewrite() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            COPY (VALUES (10, 'x'), (11, 'y')) TO '{path}'; RETURN NULL; END $$;
+        CREATE TRIGGER rewrite BEFORE INSERT ON t EXECUTE FUNCTION rewrite();
+        COPY t FROM '{path}'; SELECT * FROM t ORDER BY n""")
+    assert cursor.fetchall() == [(10, "x"), (11, "y")]
