@@ -1,6 +1,7 @@
 EXTENSION = seqcache
 MODULE_big = seqcache
-DATA = sql/seqcache--0.1.0.sql
+# The server installs a version by running the first script and then each update.
+DATA = sql/seqcache--0.1.0.sql sql/seqcache--0.1.0--0.2.0.sql
 OBJS = $(patsubst $(srcdir)/%.cpp,%.o,$(sort $(wildcard $(srcdir)/src/*.cpp $(srcdir)/src/*/*.cpp)))
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
@@ -45,7 +46,7 @@ bench:
 test:
 	@$(PYTHON) -m tools.runner $(SUITES)
 test-matrix:
-	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert 16 17 18) -- $(SUITES)
+	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert cassert18 16 17 18) -- $(SUITES)
 lint:
 	@$(PYTHON) -m tools.runner lint
 dist deb:

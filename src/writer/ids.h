@@ -11,7 +11,7 @@ struct IdColumn {
     int column;  // counted from 0
     Oid sequence;
     Oid type;
-    bool check_rights;
+    bool is_identity;  // which needs no right to its sequence
 };
 
 class Ids {
@@ -31,6 +31,8 @@ class Ids {
 
     // How many rows the first batch may have, so that a failure wastes few ids; see Batch.
     int head_start() const;
+
+    bool are_used() const { return !columns_.empty() || others_.sequence_calls > 0; }
 
     void fill(Batch& batch) const;
 
