@@ -17,15 +17,16 @@ Rows = list[tuple[Any, ...]]
 SPARE_IDS = 32
 # A table or an index is within this share of stock's size, give or take a few pages.
 SIZE_TOLERANCE, SPARE_PAGES = 0.1, 2
+BULK_EXTENSION = 64
 
 SEQUENCES = "SELECT * FROM sequences()"
 PAGES = """
     WITH own AS (SELECT * FROM pg_class
                  WHERE relnamespace = 'trial'::regnamespace AND relkind IN ('r', 'i'))
-    SELECT name, pg_relation_size(oid) / current_setting('block_size')::int
-    FROM (SELECT coalesce(pg_get_indexdef(oid), relname), oid FROM own
-          UNION ALL SELECT 'the TOAST table of ' || relname, reltoastrelid FROM own
-          WHERE reltoastrelid <> 0) relations (name, oid)
+    SELECT name, pg_relation_size(oid) / current_setting('block_size')::int, is_table
+    FROM (SELECT coalesce(pg_get_indexdef(oid), relname), oid, relkind = 'r' FROM own
+          UNION ALL SELECT 'the TOAST table of ' || relname, reltoastrelid, false FROM own
+          WHERE reltoastrelid <> 0) relations (name, oid, is_table)
     ORDER BY name, oid"""
 AMCHECK = """
     SELECT count(bt_index_parent_check(oid, heapallindexed => true))
@@ -169,8 +170,10 @@ class Twins:
 
     def compare_sizes(self) -> None:
         stock, cached = (side.rows for side in self.both(PAGES))
-        for (name, theirs), (_, ours) in zip(stock, cached, strict=True):
-            if abs(ours - theirs) > theirs * SIZE_TOLERANCE + SPARE_PAGES:
+        for (name, theirs, is_table), (_, ours, _) in zip(stock, cached, strict=True):
+            # From 16 on, stock's COPY adds up to 64 pages at a time, and may leave them empty.
+            empty = BULK_EXTENSION * (is_table and self.stock.server_version >= 160000)
+            if max(ours - theirs, theirs - empty - ours) > theirs * SIZE_TOLERANCE + SPARE_PAGES:
                 raise Mismatch(f"size differs: {theirs} pages in stock, {ours} with seqcache,"
                                f" of {name}")
 
