@@ -48,8 +48,9 @@ struct Index {
     pg::FixedLayout layout;
     LeafMap map;
     Recent recent;
-    bool growing_right = true;  // whether the last entry went to the rightmost leaf
-    int failures = 0;           // of single inserts lately; see wrapper.cpp
+    Buffer rightmost_buffer = InvalidBuffer;  // where the target block was last found
+    bool growing_right = true;                // whether the last entry went to the rightmost leaf
+    int failures = 0;                         // of single inserts lately; see wrapper.cpp
     int pause = 0;
 
   private:

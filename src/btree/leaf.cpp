@@ -12,9 +12,7 @@ Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
     : index_(index), unique_(index.is_unique()) {
     Relation rel = index.rel;
 
-    // The server forgets the target block whenever the file is replaced or cut short.
-    const BlockNumber rightmost = RelationGetTargetBlock(rel);
-    if (index.growing_right && BlockNumberIsValid(rightmost) && try_block(rightmost, entry)) return;
+    if (index.growing_right && try_rightmost(entry)) return;
 
     if (index.growing_right || !try_map(entry)) {
         // Stock asserts that there is no target block when it finishes a split with no stack.
@@ -37,20 +35,26 @@ void Leaf::use(Buffer buffer) {
 }
 
 // A leaf has no low key, but an item before the entry proves that no leaf to the left could take
-// it.
-bool Leaf::try_block(BlockNumber block, IndexTuple entry) {
-    const Buffer buffer = pg::read_buffer(index_.rel, block);
+// it. linkage.h has the proofs that it is in the tree.
+bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked) {
     _bt_lockbuf(index_.rel, buffer, BT_WRITE);
     if (is_live_leaf(BufferGetPage(buffer))) {
         use(buffer);
         const int first = P_FIRSTDATAKEY(opaque_);
-        if (!P_INCOMPLETE_SPLIT(opaque_) && first < end_ && is_before(first, entry) &&
-            is_within_high_key(entry)) {
+        if ((known_to_be_linked || P_RIGHTMOST(opaque_)) && !P_INCOMPLETE_SPLIT(opaque_) &&
+            first < end_ && is_before(first, entry) && is_within_high_key(entry)) {
             return true;
         }
     }
     _bt_relbuf(index_.rel, buffer);
     return false;
+}
+
+// The server forgets the target block whenever the file is replaced or cut short.
+bool Leaf::try_rightmost(IndexTuple entry) {
+    const BlockNumber block = RelationGetTargetBlock(index_.rel);
+    return BlockNumberIsValid(block) &&
+           try_buffer(pg::read_buffer(index_.rel, block, index_.rightmost_buffer), entry, false);
 }
 
 bool Leaf::try_map(IndexTuple entry) {
@@ -59,7 +63,7 @@ bool Leaf::try_map(IndexTuple entry) {
     const std::optional<LeafHint> hint = index_.map.find(key);
     // Where leaves share the first column's value, only the other columns can tell them apart.
     if (hint && hint->low == key && index_.order.columns() > 1) return false;
-    if (hint && try_block(hint->block, entry)) return true;
+    if (hint && try_buffer(pg::read_buffer(index_.rel, hint->block), entry, true)) return true;
     index_.map.missed(key);
     return false;
 }

@@ -36,7 +36,8 @@ class Leaf {
     };
 
     void use(Buffer buffer);
-    bool try_block(BlockNumber block, IndexTuple entry);
+    bool try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked);
+    bool try_rightmost(IndexTuple entry);
     bool try_map(IndexTuple entry);
     bool is_before(int offset, IndexTuple entry) const;
     bool is_within_high_key(IndexTuple entry) const;

@@ -15,12 +15,6 @@ Size bytes_in_use = 0;
 
 }  // namespace
 
-LeafMap::LeafMap(Relation index, const KeyOrder* order) : index_(index), order_(order) {
-    on_destruction_.func = [](void* map) { static_cast<LeafMap*>(map)->forget(); };
-    on_destruction_.arg = this;
-    MemoryContextRegisterResetCallback(index->rd_indexcxt, &on_destruction_);
-}
-
 // When memory is full, the hints in it are kept for a good while: replacing them all the time would
 // cost more than having none.
 bool LeafMap::make_room() {
@@ -42,6 +36,11 @@ bool LeafMap::make_room() {
 }
 
 void LeafMap::start() {
+    if (on_destruction_.func == nullptr) {
+        on_destruction_.func = [](void* map) { static_cast<LeafMap*>(map)->forget(); };
+        on_destruction_.arg = this;
+        MemoryContextRegisterResetCallback(index_->rd_indexcxt, &on_destruction_);
+    }
     memory_ = AllocSetContextCreate(CacheMemoryContext, "seqcache leaf hints", 0,
                                     ALLOCSET_SMALL_INITSIZE, kBlockSize);
     segments_ = pg::Vector<Segment>(memory_);
@@ -57,8 +56,8 @@ void LeafMap::forget() {
     highest_block_ = 0;
 }
 
-// A hint is checked against the page that it names, so all that must hold is that the page exists.
-// A file is only replaced or cut short along with a catalog change.
+// Every remembered block must exist. A file is only replaced or cut short along with a catalog
+// change.
 void LeafMap::validate() {
     const Oid file_number = pg::file_number(pg::file_of(index_));
     if (file_number_ != file_number || highest_block_ >= RelationGetNumberOfBlocks(index_))
@@ -68,18 +67,21 @@ void LeafMap::validate() {
 }
 
 std::optional<LeafHint> LeafMap::find(int64 key) {
-    if (segments_.empty()) return std::nullopt;
+    if (segments_.empty() || !Linkage::is_provable()) return std::nullopt;
     if (unlikely(epoch_ != pg::catalog_epoch)) {
         validate();
         if (segments_.empty()) return std::nullopt;
     }
 
     // Without branches, which random keys would mispredict.
-    const Segment* segment = segments_.begin();
+    Segment* segment = segments_.begin();
     for (int left = segments_.size(); left > 1; left -= left / 2) {
         segment += segment[left / 2].low <= key ? left / 2 : 0;
     }
-    if (key < segment->low || key >= segment->high) return std::nullopt;
+    if (key < segment->low || key >= segment->high || !segment->linkage.holds(index_)) {
+        return std::nullopt;
+    }
+    hints_given_++;
 
     const int64* bounds = segment->bounds;
     const int count = segment->count;
@@ -92,7 +94,7 @@ std::optional<LeafHint> LeafMap::find(int64 key) {
 
 void LeafMap::learn(int64 key) {
     bool learned = false;
-    if (make_room()) {
+    if (Linkage::is_provable() && make_room()) {
         if (epoch_ != pg::catalog_epoch) validate();
         if (memory_ == nullptr) start();
         const std::optional<Segment> segment = read_segment(key);
@@ -102,6 +104,7 @@ void LeafMap::learn(int64 key) {
     }
     interval_ = learned ? kLeastPatience : std::min(interval_ * 2, kMostPatience);
     patience_ = interval_;
+    hints_given_ = 0;
 }
 
 // Descends to the parent of the key's leaf, and gives up if a concurrent change gets in the way.
@@ -113,13 +116,13 @@ std::optional<LeafMap::Segment> LeafMap::read_segment(int64 key) const {
     for (uint32 above = PG_UINT32_MAX;;) {
         Page page = BufferGetPage(buffer);
         BTPageOpaque opaque = BTPageGetOpaque(page);
-        if (P_IGNORE(opaque) || P_ISLEAF(opaque) || opaque->btpo_level >= above) break;
+        if (P_IGNORE(opaque) || opaque->btpo_level == 0 || opaque->btpo_level >= above) break;
         const auto key_at = [&](int offset) { return order_->integer_of(item_at(page, offset)); };
         const int64 high = P_RIGHTMOST(opaque) ? PG_INT64_MAX : key_at(P_HIKEY);
         if (key >= high) break;
         above = opaque->btpo_level;
         if (above == 1) {
-            segment = copy_segment(page, low, high);
+            segment = copy_segment(buffer, low, high);
             break;
         }
         // The first item of an inner page has no key.
@@ -135,7 +138,8 @@ std::optional<LeafMap::Segment> LeafMap::read_segment(int64 key) const {
     return segment;
 }
 
-LeafMap::Segment LeafMap::copy_segment(Page page, int64 low, int64 high) const {
+LeafMap::Segment LeafMap::copy_segment(Buffer parent, int64 low, int64 high) const {
+    Page page = BufferGetPage(parent);
     const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
     const int count = PageGetMaxOffsetNumber(page) + 1 - first;
     auto* bounds = pg::make_array<int64>(count + 1 + (count + 1) / 2, memory_);
@@ -146,16 +150,18 @@ LeafMap::Segment LeafMap::copy_segment(Page page, int64 low, int64 high) const {
         children[i] = BTreeTupleGetDownLink(item);
     }
     bounds[count] = high;
-    return {low, high, count, bounds, children};
+    return {low, high, count, bounds, children, Linkage(index_, parent)};
 }
 
-// Puts a segment in place of those that it overlaps. Returns whether it brought news.
+// Puts a segment in place of those that it overlaps. Returns whether that was worth the copy: its
+// keys are new to the map, or it brought news to a map whose hints last long enough to be used.
 bool LeafMap::keep(const Segment& segment) {
     const int size = segments_.size();
     const int from = bisect(0, size, [&](int i) { return segments_[i].high <= segment.low; });
     const int to = bisect(from, size, [&](int i) { return segments_[i].low < segment.high; });
     const bool known =
-        to == from + 1 && segments_[from].count == segment.count &&
+        to == from + 1 && segments_[from].linkage == segment.linkage &&
+        segments_[from].count == segment.count &&
         std::equal(segment.children, segment.children + segment.count, segments_[from].children);
 
     segments_.make_room_for(size + 1);
@@ -163,9 +169,10 @@ bool LeafMap::keep(const Segment& segment) {
     memmove(segments_.begin() + from + 1, segments_.begin() + to, (size - to) * sizeof(Segment));
     segments_.resize(size + 1 - (to - from));
     segments_[from] = segment;
-    highest_block_ = std::max(
-        highest_block_, *std::max_element(segment.children, segment.children + segment.count));
-    return !known;
+    highest_block_ =
+        std::max({highest_block_, segment.linkage.parent(),
+                  *std::max_element(segment.children, segment.children + segment.count)});
+    return to == from || (!known && hints_given_ >= kHintsPerCopy);
 }
 
 }  // namespace seqcache::btree

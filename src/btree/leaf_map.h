@@ -2,12 +2,13 @@
 #pragma once
 
 #include "btree/key_order.h"
-#include "pg/compat.h"
+#include "btree/linkage.h"
 #include "pg/memory.h"
 
 namespace seqcache::btree {
 
-// A block that exists, and that once held the keys from low to high. Nothing else is promised.
+// A leaf that once held the keys from low to high. It may have been split or deleted since, but its
+// block has not been reused.
 struct LeafHint {
     BlockNumber block;
     int64 low;
@@ -17,13 +18,14 @@ struct LeafHint {
 class LeafMap {
   public:
     // It must live in the index's rd_indexcxt.
-    LeafMap(Relation index, const KeyOrder* order);
+    LeafMap(Relation index, const KeyOrder* order) : index_(index), order_(order) {}
 
     // Whether the first column is an integer in the default order.
     bool applies() const {
         return order_->lead_is_integer() && !order_->lead_descends() && !order_->lead_nulls_first();
     }
 
+    // The hint is for use at once. The caller must hold no lock on any page of the index.
     std::optional<LeafHint> find(int64 key);
 
     // Reports that the key had no hint or a bad one. Now and then this reads the index to learn
@@ -40,12 +42,15 @@ class LeafMap {
         int count;
         int64* bounds;
         BlockNumber* children;
+        Linkage linkage;
     };
 
     // An index that a session hardly uses is not worth a map.
     static constexpr int kFirstPatience = 64;
     static constexpr int kLeastPatience = 16;
     static constexpr int kMostPatience = 2048;
+    // Copying a page costs about what this many hints save.
+    static constexpr uint64 kHintsPerCopy = 4;
 
     bool make_room();
     void start();
@@ -53,7 +58,7 @@ class LeafMap {
     void validate();
     void learn(int64 key);
     std::optional<Segment> read_segment(int64 key) const;
-    Segment copy_segment(Page page, int64 low, int64 high) const;
+    Segment copy_segment(Buffer parent, int64 low, int64 high) const;
     bool keep(const Segment& segment);
 
     Relation index_;
@@ -66,6 +71,7 @@ class LeafMap {
     uint64 epoch_ = 0;
     Oid file_number_ = InvalidOid;
     BlockNumber highest_block_ = 0;
+    uint64 hints_given_ = 0;  // since a page was last copied
     int patience_ = kFirstPatience;
     int interval_ = kLeastPatience;
 };

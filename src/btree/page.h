@@ -9,7 +9,7 @@ inline IndexTuple item_at(Page page, int offset) {
     return reinterpret_cast<IndexTuple>(PageGetItem(page, PageGetItemId(page, offset)));
 }
 
-// A hint may name a page that has since been deleted, or reused at any level.
+// Makes the tests of _bt_checkpage too. Stock's descent then raises the error for a bad page.
 inline bool is_live_leaf(Page page) {
     if (PageIsNew(page) || PageGetSpecialSize(page) != MAXALIGN(sizeof(BTPageOpaqueData))) {
         return false;

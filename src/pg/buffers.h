@@ -34,11 +34,10 @@ inline Buffer& recent_buffer(Relation rel, BlockNumber block) {
     return recent[(murmurhash32(file_number(file_of(rel))) + block) % recent.size()];
 }
 
-// ReadBuffer for a block that exists.
-inline Buffer read_buffer(Relation rel, BlockNumber block) {
+// ReadBuffer for a block that exists, and that may still be in the buffer `recent`.
+inline Buffer read_buffer(Relation rel, BlockNumber block, Buffer& recent) {
     // A temporary file can have the same number as a permanent one.
     if (RelationUsesLocalBuffers(rel)) return ReadBuffer(rel, block);
-    Buffer& recent = recent_buffer(rel, block);
     if (pin_if_holds(recent, file_of(rel), block)) {
         pgstat_count_buffer_read(rel);
         pgstat_count_buffer_hit(rel);
@@ -46,6 +45,10 @@ inline Buffer read_buffer(Relation rel, BlockNumber block) {
         recent = ReadBuffer(rel, block);
     }
     return recent;
+}
+
+inline Buffer read_buffer(Relation rel, BlockNumber block) {
+    return read_buffer(rel, block, recent_buffer(rel, block));
 }
 
 // The average size of a page's items. Without the page's lock it is only good for guessing.
