@@ -14,11 +14,12 @@ bool Index::is_writable() const {
     return ordered_by_address;
 }
 
-IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls,
-                                 ItemPointer row) const {
+IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,
+                                 Size headroom) const {
     IndexTuple formed = index_form_tuple(RelationGetDescr(rel), values, nulls);
     formed->t_tid = *row;
-    void* entry = memcpy(arena.allocate(IndexTupleSize(formed)), formed, IndexTupleSize(formed));
+    const Size size = IndexTupleSize(formed);
+    void* entry = memcpy(arena.allocate(headroom + size) + headroom, formed, size);
     pfree(formed);
     return static_cast<IndexTuple>(entry);
 }

@@ -24,11 +24,12 @@ struct Index {
     // Whether seqcache may add entries now. Before format 4, equal keys had no order.
     bool is_writable() const;
 
-    // The entry that btinsert would make for a row.
-    IndexTuple form_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row) const {
-        if (!layout.fits(nulls)) return form_any_entry(arena, values, nulls, row);
+    // The entry that btinsert would make for a row, after `headroom` bytes for the caller's use.
+    IndexTuple form_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,
+                          Size headroom = 0) const {
+        if (!layout.fits(nulls)) return form_any_entry(arena, values, nulls, row, headroom);
         const Size size = MAXALIGN(sizeof(IndexTupleData) + layout.size());
-        auto* entry = reinterpret_cast<IndexTuple>(arena.allocate(size));
+        auto* entry = reinterpret_cast<IndexTuple>(arena.allocate(headroom + size) + headroom);
         entry->t_tid = *row;
         entry->t_info = size;
         layout.fill(reinterpret_cast<char*>(entry + 1), values);
@@ -54,7 +55,8 @@ struct Index {
     int pause = 0;
 
   private:
-    IndexTuple form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row) const;
+    IndexTuple form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,
+                              Size headroom) const;
 };
 
 }  // namespace seqcache::btree

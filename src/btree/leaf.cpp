@@ -7,6 +7,22 @@
 #include "settings/settings.h"
 
 namespace seqcache::btree {
+namespace {
+
+// The caller may hold the lock on the left sibling, since locks are taken from left to right.
+std::optional<ItemPointerData> first_row_on(Relation index, BlockNumber leaf) {
+    const Buffer buffer = _bt_relandgetbuf(index, InvalidBuffer, leaf, BT_READ);
+    Page page = BufferGetPage(buffer);
+    const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
+    std::optional<ItemPointerData> row;
+    if (is_live_leaf(page) && first <= PageGetMaxOffsetNumber(page)) {
+        row = *BTreeTupleGetHeapTID(item_at(page, first));
+    }
+    _bt_relbuf(index, buffer);
+    return row;
+}
+
+}  // namespace
 
 Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
     : index_(index), unique_(index.is_unique()) {
@@ -106,20 +122,22 @@ int Leaf::share_of(const IndexTuple* entries, int count) const {
     return gallop(unique_ ? 0 : 1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
 }
 
-bool Leaf::has_gap_for(const IndexTuple* entries, int count) const {
-    if (P_RIGHTMOST(opaque_)) return false;
+std::optional<ItemPointerData> Leaf::row_after_gap(const IndexTuple* entries, int count) const {
+    Assert(!is_rightmost());
     const int next =
         bisect(P_FIRSTDATAKEY(opaque_), end_, [&](int i) { return is_before(i, entries[0]); });
-    return next == end_ || index_.order.compare(item_at(page_, next), entries[count - 1]) > 0;
+    if (next == end_) return first_row_on(index_.rel, opaque_->btpo_next);
+    IndexTuple item = item_at(page_, next);
+    if (index_.order.compare(item, entries[count - 1]) <= 0) return std::nullopt;
+    return *BTreeTupleGetHeapTID(item);
 }
 
 int Leaf::fitting(const IndexTuple* entries, int count) const {
     const Size largest = pg::max_entry_size();
-    Size room = PageGetExactFreeSpace(page_);
+    Size left = room();
     for (int i = 0; i < count; i++) {
-        const Size size = IndexTupleSize(entries[i]);
-        if (size > largest || size + sizeof(ItemIdData) > room) return i;
-        room -= size + sizeof(ItemIdData);
+        if (IndexTupleSize(entries[i]) > largest || space_for(entries[i]) > left) return i;
+        left -= space_for(entries[i]);
     }
     return count;
 }

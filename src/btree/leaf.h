@@ -11,15 +11,20 @@ class Leaf {
     // Locks the leaf where stock would start to insert the entry. The index must be writable.
     Leaf(Index& index, Relation table, IndexTuple entry);
 
+    bool is_rightmost() const { return P_RIGHTMOST(opaque_); }
+
     // How many of the leading entries belong on this leaf.
     int share_of(const IndexTuple* entries, int count) const;
+
+    // The bytes that are free for entries and their line pointers.
+    Size room() const { return PageGetExactFreeSpace(page_); }
 
     // How many of the leading entries there is room for.
     int fitting(const IndexTuple* entries, int count) const;
 
-    // Whether the leaf is not the rightmost, and has no item in or among these entries of its
-    // share.
-    bool has_gap_for(const IndexTuple* entries, int count) const;
+    // The row of the item that follows these entries of the leaf's share, if no item is in or among
+    // them. Not for the rightmost leaf.
+    std::optional<ItemPointerData> row_after_gap(const IndexTuple* entries, int count) const;
 
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
     // code: it does not fit, may be a duplicate, or falls inside a posting list.

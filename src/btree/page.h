@@ -9,6 +9,9 @@ inline IndexTuple item_at(Page page, int offset) {
     return reinterpret_cast<IndexTuple>(PageGetItem(page, PageGetItemId(page, offset)));
 }
 
+// What an entry takes of a page.
+inline Size space_for(IndexTuple entry) { return IndexTupleSize(entry) + sizeof(ItemIdData); }
+
 // Makes the tests of _bt_checkpage too. Stock's descent then raises the error for a bad page.
 inline bool is_live_leaf(Page page) {
     if (PageIsNew(page) || PageGetSpecialSize(page) != MAXALIGN(sizeof(BTPageOpaqueData))) {

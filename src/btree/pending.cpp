@@ -1,74 +1,89 @@
+// How stock deduplicates or splits a full leaf depends only on what the leaf holds and on the entry
+// that found no room. So each leaf gets its entries in sorted runs, but fills up with exactly those
+// that arrived first, and stock then adds the very entry that would have found it full. The leaves
+// come out as stock's, whatever the keys. Filled in key order, they would split at other times and
+// places, and could stay half empty for good.
 #include "btree/pending.h"
 
 #include "btree/leaf.h"
+#include "btree/run.h"
 
 namespace seqcache::btree {
-namespace {
-
-// Rows mostly go to rising heap addresses, so these tell roughly when an entry arrived.
-double arrival_of(IndexTuple entry) {
-    const ItemPointerData* row = &entry->t_tid;
-    return static_cast<double>(ItemPointerGetBlockNumberNoCheck(row)) * MaxHeapTuplesPerPage +
-           ItemPointerGetOffsetNumberNoCheck(row);
-}
-
-bool arrived_earlier(IndexTuple a, IndexTuple b) { return arrival_of(a) < arrival_of(b); }
-
-// Moves about this part of the entries, those that arrived first, to the front, and returns their
-// number. Both groups stay sorted.
-int bring_earliest_forward(IndexTuple* entries, int count, double part) {
-    const auto [first, last] = std::minmax_element(entries, entries + count, arrived_earlier);
-    const double until = arrival_of(*first) + (arrival_of(*last) - arrival_of(*first)) * part;
-    auto* later = pg::make_array<IndexTuple>(count);
-    int earliest = 0;
-    for (int i = 0; i < count; i++) {
-        IndexTuple entry = entries[i];
-        later[i - earliest] = entries[earliest] = entry;
-        earliest += arrival_of(entry) <= until ? 1 : 0;
-    }
-    std::copy_n(later, count - earliest, entries + earliest);
-    pfree(later);
-    return earliest;
-}
-
-}  // namespace
 
 void Pending::flush() {
-    sort_entries(index_.order, entries_.begin(), entries_.size());
-    write(entries_.begin(), entries_.size(), true);
+    IndexTuple* entries = entries_.begin();
+    const int count = entries_.size();
+    if (are_sorted(index_.order, entries, count)) {
+        write_in_order(entries, count);
+    } else if (excess_width_ > 0) {
+        // Inner pages get their downlinks in another order than stock's, which would show here.
+        for (int i = 0; i < count; i++) add_by_stock(entries[i]);
+    } else {
+        sort_entries(index_.order, entries, count);
+        write(entries, count);
+    }
     entries_.release();
     arena_.release();
+    excess_width_ = 0;
 }
 
-// A leaf that is filled in key order splits in half, and its left half is never refilled. So a leaf
-// that must split first gets the entries that arrived first, and splits about where it would have
-// under stock. The index then has stock's size.
-void Pending::write(IndexTuple* entries, int count, bool keep_shape) {
-    constexpr int kSlack = 8;
+void Pending::write(IndexTuple* entries, int count) {
     check_stack_depth();
-    while (count > 0) {
+    for (int done = 0; done < count;) {
         CHECK_FOR_INTERRUPTS();
-        Leaf leaf(index_, table_, entries[0]);
-        const int share = leaf.share_of(entries, count);
-        const int to_fill = leaf.fitting(entries, share) + kSlack;
-        int done = 0;
-        if (keep_shape && share > to_fill + kSlack &&
-            !std::is_sorted(entries, entries + to_fill, arrived_earlier)) {
-            leaf.release();
-            // Halving a large share keeps the total work at n log n.
-            const bool halve = share > 2 * MaxIndexTuplesPerPage;
-            const double part = halve ? 0.5 : static_cast<double>(to_fill) / share;
-            done = bring_earliest_forward(entries, share, part);
-            write(entries, done, halve);
-        } else {
-            done = leaf.add(entries, share);
-            leaf.release();
-            if (done < share)
-                _bt_doinsert(index_.rel, entries[done++], UNIQUE_CHECK_NO, false, table_);
-        }
-        entries += done;
-        count -= done;
+        done += write_first_leaf(entries + done, count - done);
     }
+}
+
+// Writes some of the entries that share the first one's leaf, having moved them to the front, and
+// returns how many. The rest stay sorted.
+int Pending::write_first_leaf(IndexTuple* entries, int count) {
+    Leaf leaf(index_, table_, entries[0]);
+    const int share = leaf.share_of(entries, count);
+    int fitting = leaf.fitting(entries, share);
+    if (fitting < share && share > kMostToChooseFrom) {
+        leaf.release();
+        if (arrived_in_order(entries, share)) {
+            write_in_order(entries, share);
+            return share;
+        }
+        // Halving a large share keeps the total work at n log n.
+        const int half = bring_earlier_half_forward(entries, share);
+        write(entries, half);
+        return half;
+    }
+
+    const bool overflows = fitting < share;
+    if (overflows && !arrived_in_order(entries, share)) {
+        fitting = bring_fitting_forward(entries, share, leaf.room());
+    }
+    const int added = leaf.add(entries, fitting);
+    leaf.release();
+    if (added < fitting) {
+        add_by_stock(entries[added]);
+        write_in_order(entries + added + 1, fitting - added - 1);
+    }
+    if (!overflows) return fitting;
+    add_by_stock(entries[fitting]);
+    return fitting + 1;
+}
+
+// Adds sorted entries one after the other. Where one after another needs stock code, as inside
+// posting lists, stock gets more of them at a time, so that few pay for two descents.
+void Pending::write_in_order(const IndexTuple* entries, int count) {
+    constexpr int kLongestTurn = 64;
+    for (int done = 0, refusals = 0; done < count;) {
+        const int added = add_run(index_, table_, entries + done, count - done);
+        done += added;
+        refusals = added > 1 ? 0 : std::min(2 * refusals + 1, kLongestTurn);
+        const int until = std::min(done + 1 + refusals / 2, count);
+        while (done < until) add_by_stock(entries[done++]);
+    }
+}
+
+void Pending::add_by_stock(IndexTuple entry) {
+    CHECK_FOR_INTERRUPTS();
+    _bt_doinsert(index_.rel, entry, UNIQUE_CHECK_NO, false, table_);
 }
 
 }  // namespace seqcache::btree

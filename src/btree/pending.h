@@ -1,6 +1,7 @@
 // Entries for a non-unique btree, collected so that they can be written in sorted runs.
 #pragma once
 
+#include "btree/arrival.h"
 #include "btree/index.h"
 #include "btree/sort.h"
 
@@ -14,11 +15,14 @@ class Pending {
 
     // Returns the memory that the entry takes, or 0 if it is too large and stock must reject it.
     Size add(Datum* values, bool* nulls, ItemPointer row) {
-        IndexTuple entry = index_.form_entry(arena_, values, nulls, row);
-        if (IndexTupleSize(entry) > pg::max_entry_size()) return 0;
+        IndexTuple entry = index_.form_entry(arena_, values, nulls, row, kArrivalBytes);
+        const Size size = IndexTupleSize(entry);
+        if (size > pg::max_entry_size()) return 0;
+        arrival_of(entry) = entries_.size();
         entries_.push_back(entry);
+        excess_width_ += static_cast<int64>(size) * (static_cast<int64>(size) - kWideEntry);
         // The list of entries may be half empty.
-        return IndexTupleSize(entry) + 2 * sizeof(IndexTuple) + kSortBytesPerEntry;
+        return kArrivalBytes + size + 2 * sizeof(IndexTuple) + kSortBytesPerEntry;
     }
 
     // The most memory that may be pending, so that the entries can be sorted in one go.
@@ -27,12 +31,19 @@ class Pending {
     void flush();
 
   private:
-    void write(IndexTuple* entries, int count, bool keep_shape);
+    // With entries no wider than this, inner pages are a few percent of an index.
+    static constexpr int kWideEntry = BLCKSZ / 32;
+
+    void write(IndexTuple* entries, int count);
+    int write_first_leaf(IndexTuple* entries, int count);
+    void write_in_order(const IndexTuple* entries, int count);
+    void add_by_stock(IndexTuple entry);
 
     Index& index_;
     Relation table_;
     pg::Arena arena_;
     pg::Vector<IndexTuple> entries_;
+    int64 excess_width_ = 0;  // positive if the average byte belongs to a wide entry
 };
 
 }  // namespace seqcache::btree

@@ -5,8 +5,24 @@
 namespace seqcache::btree {
 namespace {
 
+// Whether the row is from a transaction that ran beside the present statement.
+bool is_concurrent(Relation table, const std::optional<ItemPointerData>& address) {
+    if (!address || !ActiveSnapshotSet() || table->rd_tableam != GetHeapamTableAmRoutine()) {
+        return false;
+    }
+    HeapTupleData row;
+    row.t_self = *address;
+    Buffer buffer = InvalidBuffer;
+    if (!heap_fetch(table, SnapshotAny, &row, &buffer, false)) return false;
+    const TransactionId writer = HeapTupleHeaderGetXmin(row.t_data);
+    ReleaseBuffer(buffer);
+    return !TransactionIdIsCurrentTransactionId(writer) &&
+           XidInMVCCSnapshot(writer, GetActiveSnapshot());
+}
+
 // A batch that another session's has overtaken lands on an inner leaf, which splits in half. So
-// just enough of the entries to fill halves go in first, and the rest then tops every half up.
+// just enough of the entries to fill halves go in first, and the rest then tops every half up. A
+// lone writer never comes here: its leaves must have the room that stock's would, for later keys.
 void fill_gap(Index& index, Relation table, const IndexTuple* entries, int count) {
     constexpr int kHalf = 50;
     const int fill_factor = std::max(BTGetFillFactor(index.rel), kHalf);
@@ -14,6 +30,7 @@ void fill_gap(Index& index, Relation table, const IndexTuple* entries, int count
     for (const bool first_pass : {true, false}) {
         int total = 0;
         for (int i = 0; i < count; i++) {
+            CHECK_FOR_INTERRUPTS();
             if ((i * kHalf % fill_factor < kHalf) == first_pass) picked[total++] = entries[i];
         }
         for (int done = 0; done < total; done++) {
@@ -30,11 +47,14 @@ int add(Index& index, Relation table, const IndexTuple* entries, int count, bool
         CHECK_FOR_INTERRUPTS();
         Leaf leaf(index, table, entries[done]);
         const int share = leaf.share_of(entries + done, count - done);
-        if (fills_gaps && share > MaxIndexTuplesPerPage &&
-            leaf.has_gap_for(entries + done, share)) {
+        if (fills_gaps && share > MaxIndexTuplesPerPage && !leaf.is_rightmost()) {
+            const std::optional<ItemPointerData> next = leaf.row_after_gap(entries + done, share);
             leaf.release();
-            fill_gap(index, table, entries + done, share);
-            done += share;
+            fills_gaps = is_concurrent(table, next);
+            if (fills_gaps) {
+                fill_gap(index, table, entries + done, share);
+                done += share;
+            }
             continue;
         }
         const int added = leaf.add(entries + done, share);

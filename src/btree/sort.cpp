@@ -47,6 +47,7 @@ Bytes bytes_at(Kind kind, const char* lead) {
 Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
     std::optional<Bytes> common;
     for (int i = 0; i < count && (!common || common->size > 0); i++) {
+        CHECK_FOR_INTERRUPTS();
         const char* lead = KeyOrder::lead_of(entries[i]);
         if (lead == nullptr) continue;
         const Bytes bytes = bytes_at(kind, lead);
@@ -84,6 +85,7 @@ int rank_entries(const KeyOrder& order, const IndexTuple* entries, int count, ui
     uint64 lowest = PG_UINT64_MAX;
     uint64 highest = 0;
     for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
         const char* lead = KeyOrder::lead_of(entries[i]);
         if (lead == nullptr) {
             items[i] = order.lead_nulls_first() ? 0 : PG_UINT64_MAX;
@@ -126,8 +128,12 @@ void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
 
     auto* unsorted = reinterpret_cast<IndexTuple*>(spare);
     std::copy_n(entries, count, unsorted);
-    for (int i = 0; i < count; i++) entries[i] = unsorted[items[i] % (1 << kPositionBits)];
+    for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        entries[i] = unsorted[items[i] % (1 << kPositionBits)];
+    }
     for (int from = 0, to = 1; from < count; from = to++) {
+        CHECK_FOR_INTERRUPTS();
         while (to < count && items[to] >> kPositionBits == items[from] >> kPositionBits) to++;
         if (to - from > 1) quicksort(entries + from, to - from, &order);
     }
@@ -136,14 +142,17 @@ void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
 
 }  // namespace
 
+bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count) {
+    return std::is_sorted(entries, entries + count, [&](IndexTuple a, IndexTuple b) {
+        CHECK_FOR_INTERRUPTS();
+        return compare_entries(a, b, &order) < 0;
+    });
+}
+
 void sort_entries(const KeyOrder& order, IndexTuple* entries, int count) {
     constexpr int kFewestForRadix = 64;
     Assert(count <= kMostSortedEntries);
-    const auto in_order = [&](IndexTuple a, IndexTuple b) {
-        return compare_entries(a, b, &order) < 0;
-    };
     if (count >= kFewestForRadix && order.lead_kind() != Kind::Other) {
-        if (std::is_sorted(entries, entries + count, in_order)) return;
         sort_by_rank(order, entries, count);
         if (order.lead_kind() != Kind::Text) return;
     }

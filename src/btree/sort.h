@@ -10,6 +10,8 @@ constexpr Size kSortBytesPerEntry = 2 * sizeof(uint64);
 
 constexpr int kMostSortedEntries = 1 << 24;
 
+bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count);
+
 void sort_entries(const KeyOrder& order, IndexTuple* entries, int count);
 
 }  // namespace seqcache::btree
