@@ -8,30 +8,41 @@
 namespace seqcache::btree {
 namespace {
 
-// The number that the scan's only condition compares the first column with.
-std::optional<int64> probe_of(IndexScanDesc scan) {
-    if (scan->numberOfKeys != 1) return std::nullopt;
-    const ScanKeyData& key = scan->keyData[0];
-    if (key.sk_flags != 0 || key.sk_attno != 1 || key.sk_strategy != BTEqualStrategyNumber) {
-        return std::nullopt;
-    }
+// The size of the number that a condition equates the first column with, or 0 if it does not.
+Size width_of_number(const ScanKeyData& key) {
+    if (key.sk_attno != 1 || key.sk_strategy != BTEqualStrategyNumber) return 0;
     switch (key.sk_func.fn_oid) {
         case F_INT2EQ:
         case F_INT42EQ:
         case F_INT82EQ:
-            return DatumGetInt16(key.sk_argument);
+            return sizeof(int16);
         case F_INT24EQ:
         case F_INT4EQ:
         case F_INT84EQ:
         case F_DATE_EQ:
-            return DatumGetInt32(key.sk_argument);
+            return sizeof(int32);
         case F_INT28EQ:
         case F_INT48EQ:
         case F_INT8EQ:
         case F_TIME_EQ:
         case F_TIMESTAMP_EQ:
         case F_TIMESTAMPTZ_EQ:
-            return DatumGetInt64(key.sk_argument);
+            return sizeof(int64);
+        default:
+            return 0;
+    }
+}
+
+std::optional<int64> probe_of(IndexScanDesc scan) {
+    if (scan->numberOfKeys != 1 || scan->keyData[0].sk_flags != 0) return std::nullopt;
+    const Datum number = scan->keyData[0].sk_argument;
+    switch (width_of_number(scan->keyData[0])) {
+        case sizeof(int16):
+            return DatumGetInt16(number);
+        case sizeof(int32):
+            return DatumGetInt32(number);
+        case sizeof(int64):
+            return DatumGetInt64(number);
         default:
             return std::nullopt;
     }
@@ -143,6 +154,11 @@ std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const
 }
 
 }  // namespace
+
+bool may_start_at_hint(const ScanKeyData& condition) {
+    // A value that is computed at run time may be NULL now and not later.
+    return (condition.sk_flags & ~SK_ISNULL) == 0 && width_of_number(condition) != 0;
+}
 
 std::optional<bool> start_at_hint(Index& index, IndexScanDesc scan) {
     const std::optional<int64> key = probe_of(scan);

@@ -49,35 +49,74 @@ pg_noinline bool start_scan(IndexScanDesc scan, ScanDirection direction) {
     return btgettuple(scan, direction);
 }
 
-bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
-    return BTScanPosIsValid(static_cast<BTScanOpaque>(scan->opaque)->currPos)
-               ? btgettuple(scan, direction)
-               : start_scan(scan, direction);
+bool has_position(IndexScanDesc scan) {
+    return BTScanPosIsValid(static_cast<BTScanOpaque>(scan->opaque)->currPos);
 }
 
-bool wrap_below(PlanState* node, void* /*context*/) {
+bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
+    return has_position(scan) ? btgettuple(scan, direction) : start_scan(scan, direction);
+}
+
+// Another extension may have wrapped it.
+bool is_plain_btree(Relation index) {
+    const IndexAmRoutine* routine = index->rd_indam;
+    return routine->aminsert == btinsert && routine->amgettuple == btgettuple &&
+           index->rd_rel->relam == BTREE_AM_OID && !IsCatalogRelation(index);
+}
+
+// Until it has been searched a few times, an index gets nothing of its own. It shares this routine,
+// which only counts.
+IndexAmRoutine watching;
+
+bool get_watched_tuple(IndexScanDesc scan, ScanDirection direction) {
+    constexpr int kSearchesBeforeWrapping = 8;
+    // Indexes that share a count are just wrapped sooner.
+    static std::array<uint8, 251> searches;
+    if (!has_position(scan)) {
+        uint8& count = searches[RelationGetRelid(scan->indexRelation) % searches.size()];
+        if (++count == kSearchesBeforeWrapping) {
+            count = 0;
+            wrap(scan->indexRelation);
+        }
+    }
+    return btgettuple(scan, direction);
+}
+
+void watch(Relation index, const ScanKeyData* conditions, int count) {
+    if (count != 1 || !is_plain_btree(index) || !may_start_at_hint(conditions[0])) return;
+    static IndexAmRoutine stock;
+    if (watching.amgettuple == nullptr) {
+        // The comparison below sees the padding too.
+        memcpy(&stock, index->rd_indam, sizeof(stock));
+        watching = stock;
+        watching.amgettuple = get_watched_tuple;
+    }
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the server zeroes the padding
+    if (memcmp(index->rd_indam, &stock, sizeof(stock)) == 0) {
+        index->rd_indam = &watching;
+    } else {
+        wrap(index);
+    }
+}
+
+bool watch_below(PlanState* node, void* /*context*/) {
     if (IsA(node, IndexScanState)) {
         const auto* scan = reinterpret_cast<IndexScanState*>(node);
-        if (scan->iss_NumScanKeys == 1) wrap(scan->iss_RelationDesc);
+        watch(scan->iss_RelationDesc, scan->iss_ScanKeys, scan->iss_NumScanKeys);
     } else if (IsA(node, IndexOnlyScanState)) {
         const auto* scan = reinterpret_cast<IndexOnlyScanState*>(node);
-        if (scan->ioss_NumScanKeys == 1) wrap(scan->ioss_RelationDesc);
+        watch(scan->ioss_RelationDesc, scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
     }
-    return pg::walk_children(node, wrap_below, nullptr);
+    return pg::walk_children(node, watch_below, nullptr);
 }
 
 }  // namespace
 
-void wrap_scanned_indexes(PlanState* plan) { wrap_below(plan, nullptr); }
+void wrap_scanned_indexes(PlanState* plan) { watch_below(plan, nullptr); }
 
 Index* wrap(Relation index) {
-    const IndexAmRoutine* routine = index->rd_indam;
-    if (routine->aminsert != insert) {
-        // Another extension may have wrapped it.
-        if (routine->aminsert != btinsert || routine->amgettuple != btgettuple ||
-            index->rd_rel->relam != BTREE_AM_OID || IsCatalogRelation(index)) {
-            return nullptr;
-        }
+    if (index->rd_indam->aminsert != insert) {
+        if (index->rd_indam != &watching && !is_plain_btree(index)) return nullptr;
         auto* wrapped = pg::make_in<Index>(index->rd_indexcxt, index);
         wrapped->routine.aminsert = insert;
         wrapped->routine.amgettuple = get_tuple;

@@ -8,7 +8,8 @@ namespace seqcache::btree {
 // Wraps an open index for this session, unless it is no plain btree. Returns null in that case.
 Index* wrap(Relation index);
 
-// Wraps the indexes that a plan searches with a single condition.
+// Sees to it that the indexes which a plan searches for one integer get wrapped, if the session
+// turns out to search them often. This allocates nothing.
 void wrap_scanned_indexes(PlanState* plan);
 
 }  // namespace seqcache::btree
