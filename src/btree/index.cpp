@@ -8,6 +8,8 @@ static_assert(std::is_standard_layout_v<Index> && offsetof(Index, routine) == 0)
 
 bool Index::is_writable() const {
     if (!is_on(settings.btree_writes) || !order.is_compiled()) return false;
+    // index_insert refuses this, and the writer does not go through it.
+    if (ReindexIsProcessingIndex(RelationGetRelid(rel))) return false;
     bool ordered_by_address = false;
     bool equal_images = false;
     _bt_metaversion(rel, &ordered_by_address, &equal_images);

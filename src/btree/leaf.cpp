@@ -14,8 +14,9 @@ std::optional<ItemPointerData> first_row_on(Relation index, BlockNumber leaf) {
     const Buffer buffer = _bt_relandgetbuf(index, InvalidBuffer, leaf, BT_READ);
     Page page = BufferGetPage(buffer);
     const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
+    const int last = PageGetMaxOffsetNumber(page);
     std::optional<ItemPointerData> row;
-    if (is_live_leaf(page) && first <= PageGetMaxOffsetNumber(page)) {
+    if (is_live_leaf(page) && first <= last) {
         row = *BTreeTupleGetHeapTID(item_at(page, first));
     }
     _bt_relbuf(index, buffer);
@@ -145,7 +146,8 @@ int Leaf::fitting(const IndexTuple* entries, int count) const {
 // Equal keys stay separate items. Stock merges them into posting lists once the leaf is full, and
 // doing so sooner would change the order in which a backward scan returns them.
 int Leaf::add(const IndexTuple* entries, int count) {
-    Assert(P_ISLEAF(opaque_) && !P_IGNORE(opaque_) && !P_INCOMPLETE_SPLIT(opaque_));
+    // PageAddItem makes this test; the others on the header were made when the page was read.
+    if (unlikely(reinterpret_cast<PageHeader>(page_)->pd_lower < SizeOfPageHeaderData)) return 0;
     Plan plan;
     plan.entries = entries;
     plan.count = fitting(entries, count);
@@ -164,7 +166,8 @@ int Leaf::add(const IndexTuple* entries, int count) {
         const int step = std::max(1, (end_ - offset) / (count - inside + 1));
         offset = gallop(offset, end_, step, [&](int i) { return is_before(i, entry); });
         if (offset == end_) break;
-        if (collides(offset, entry)) {
+        // The leaf's lock holds interrupts back, and a comparison can be slow.
+        if (collides(offset, entry) || (inside > 0 && INTERRUPTS_PENDING_CONDITION())) {
             plan.count = inside;
             break;
         }

@@ -27,7 +27,8 @@ class Leaf {
     std::optional<ItemPointerData> row_after_gap(const IndexTuple* entries, int count) const;
 
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
-    // code: it does not fit, may be a duplicate, or falls inside a posting list.
+    // code: it does not fit, may be a duplicate, or falls inside a posting list. An interrupt ends
+    // the run too.
     int add(const IndexTuple* entries, int count);
 
     void release() const { _bt_relbuf(index_.rel, buffer_); }
@@ -47,6 +48,10 @@ class Leaf {
     bool is_before(int offset, IndexTuple entry) const;
     bool is_within_high_key(IndexTuple entry) const;
     bool collides(int offset, IndexTuple entry) const;
+
+    // leaf_check.cpp; for builds with assertions.
+    void assert_may_write(const Plan& plan) const;
+    void assert_written(const Plan& plan, Size room_before) const;
 
     void write(const Plan& plan);
     void merge(const Plan& plan, Size bytes);

@@ -1,5 +1,6 @@
 // Changes a leaf and logs the change, with the server's own kinds of WAL record.
 #include "btree/leaf.h"
+#include "pg/assertions.h"
 
 namespace seqcache::btree {
 namespace {
@@ -13,12 +14,13 @@ void Leaf::write(const Plan& plan) {
     Size bytes = 0;
     for (int i = 0; i < plan.count; i++) bytes += IndexTupleSize(plan.entries[i]);
     const bool logged = RelationNeedsWAL(index_.rel);
-    const Size image_size =
-        BLCKSZ - PageGetExactFreeSpace(page_) + bytes + plan.count * sizeof(ItemIdData);
+    const Size room_before = room();
+    const Size image_size = BLCKSZ - room_before + bytes + plan.count * sizeof(ItemIdData);
     // The first record after a checkpoint carries an image anyway.
     const bool as_records =
         logged && (plan.count == 1 || (bytes + plan.count * kRecordOverhead <= image_size &&
                                        !XLogCheckBufferNeedsBackup(buffer_)));
+    if constexpr (pg::kHasAssertions) assert_may_write(plan);
     START_CRIT_SECTION();
     MarkBufferDirty(buffer_);
     if (as_records) {
@@ -28,10 +30,12 @@ void Leaf::write(const Plan& plan) {
         if (logged) log_newpage_buffer(buffer_, true);
     }
     END_CRIT_SECTION();
+    if constexpr (pg::kHasAssertions) assert_written(plan, room_before);
 }
 
 // Leaves the page as PageAddItem would, moving each line pointer only once.
 void Leaf::merge(const Plan& plan, Size bytes) {
+    Assert(CritSectionCount > 0);
     auto* header = reinterpret_cast<PageHeader>(page_);
     header->pd_lower += plan.count * sizeof(ItemIdData);
     header->pd_upper -= bytes;
@@ -57,10 +61,12 @@ void Leaf::merge(const Plan& plan, Size bytes) {
         }
         position += size;
     }
+    Assert(position == header->pd_upper + bytes);
 }
 
 // Any record may carry an image of the page, so each must be logged before the next tuple is added.
 void Leaf::add_and_log_each(const Plan& plan) {
+    Assert(CritSectionCount > 0);
     for (int i = 0; i < plan.count; i++) {
         char* tuple = reinterpret_cast<char*>(plan.entries[i]);
         const Size size = IndexTupleSize(plan.entries[i]);
