@@ -72,6 +72,7 @@ DROP INDEX no_hot_updates;
 SET enable_seqscan = off;
 SELECT count((SELECT v FROM t WHERE id = i AND id > 1000)) FROM upto(1999);
 SELECT id FROM t WHERE id = ANY ('{1500,3,2001,3,16000}') ORDER BY id DESC;
+SELECT count((SELECT v FROM t WHERE id = i)) FROM upto(3000);
 SELECT path() \gset
 BEGIN;
 DECLARE one SCROLL CURSOR FOR SELECT id, v FROM t WHERE id = 1500;

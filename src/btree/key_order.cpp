@@ -38,8 +38,11 @@ bool runs_only_c(Relation index, int column, Oid comparison) {
     const Oid declared = index->rd_opcintype[column];
     const bool has_parts =
         declared == RECORDOID || (IsPolymorphicType(declared) && declared != ANYENUMOID);
-    return !has_parts ||
-           TupleDescAttr(RelationGetDescr(index), column)->atttypid < FirstNormalObjectId;
+    if (!has_parts) return true;
+    // Where the parts have no order, as in json[], the comparison raises an error.
+    const Oid type = TupleDescAttr(RelationGetDescr(index), column)->atttypid;
+    return type < FirstNormalObjectId &&
+           OidIsValid(lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc);
 }
 
 template <typename T>

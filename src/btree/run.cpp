@@ -20,6 +20,13 @@ bool is_concurrent(Relation table, const std::optional<ItemPointerData>& address
            XidInMVCCSnapshot(writer, GetActiveSnapshot());
 }
 
+// An entry that is too large must be refused in its row's turn.
+bool have_legal_sizes(const IndexTuple* entries, int count) {
+    return std::all_of(entries, entries + count, [](IndexTuple entry) {
+        return IndexTupleSize(entry) <= pg::max_entry_size();
+    });
+}
+
 // A batch that another session's has overtaken lands on an inner leaf, which splits in half. So
 // just enough of the entries to fill halves go in first, and the rest then tops every half up. A
 // lone writer never comes here: its leaves must have the room that stock's would, for later keys.
@@ -50,7 +57,7 @@ int add(Index& index, Relation table, const IndexTuple* entries, int count, bool
         if (fills_gaps && share > MaxIndexTuplesPerPage && !leaf.is_rightmost()) {
             const std::optional<ItemPointerData> next = leaf.row_after_gap(entries + done, share);
             leaf.release();
-            fills_gaps = is_concurrent(table, next);
+            fills_gaps = is_concurrent(table, next) && have_legal_sizes(entries + done, share);
             if (fills_gaps) {
                 fill_gap(index, table, entries + done, share);
                 done += share;
