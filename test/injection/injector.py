@@ -6,7 +6,7 @@ from pathlib import Path
 import psycopg2
 
 from tools.server import PRELOAD, Server
-from tools.system import hand_over, need, run
+from tools.system import hand_over, run
 
 ANYWHERE = 0  # as the place of a file's event
 SQLSTATES = {"read": "58030", "extension": "53100", "allocation": "53200"}
@@ -19,11 +19,11 @@ class InjectedServer(Server):
         super().__init__(installation, {**PRELOAD, **reads, "fsync": "off", "autovacuum": "off",
                                         "shared_buffers": "8MB", "jit": "off",
                                         "log_min_error_statement": "panic"})
-        need("gcc")
+        postgres = installation.postgres
         self.library = self.directory / "injector.so"
-        run(["gcc", "-shared", "-fPIC", "-O1", "-Wall", "-Werror", "-D_GNU_SOURCE",
-             f"-isystem{installation.postgres.headers}", "-o", self.library,
-             Path(__file__).with_suffix(".c"), "-ldl"])
+        run([*shlex.split(postgres.config["CC"]), "-shared", "-fPIC", "-O1", "-Wall", "-Werror",
+             "-D_GNU_SOURCE", f"-isystem{postgres.headers}", "-o", self.library,
+             Path(__file__).with_suffix(".c"), "-ldl"], postgres.env)
         hand_over(self.library)
 
     def start(self):
