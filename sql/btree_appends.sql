@@ -70,4 +70,21 @@ SELECT load('int', 'NULL');
 SELECT load('int', 'nullif(i, 5000)', '(k) NULLS NOT DISTINCT');
 SELECT load('int', 'nullif(i, 10)', '(k NULLS FIRST)');
 
+-- A leaf's high key equals a unique key whose only version is on a later leaf.
+CREATE TABLE versions (id int PRIMARY KEY WITH (deduplicate_items = off), v int);
+CREATE INDEX ON versions (v);
+INSERT INTO versions VALUES (20, 0);
+DO $$ BEGIN
+    FOR i IN 1..1500 LOOP
+        UPDATE versions SET v = i WHERE id = 20;
+    END LOOP;
+END $$;
+INSERT INTO versions VALUES (10, 0);
+VACUUM (INDEX_CLEANUP on) versions;
+SELECT path() \gset
+INSERT INTO versions VALUES (11), (12), (13), (20);
+SELECT used('index_run_entries', 3);
+INSERT INTO versions VALUES (20), (21), (22);
+SELECT count(*), amcheck('versions') FROM versions;
+
 \i :teardown

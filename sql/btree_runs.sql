@@ -54,6 +54,17 @@ INSERT INTO ties SELECT FROM upto(10);
 SELECT used('insert_rows index_appends', 10);
 SELECT id FROM ties ORDER BY created DESC LIMIT 3;
 
+-- A few different strings are not worth sorting for a large index. Repeated ones are.
+CREATE TABLE words (word text);
+CREATE INDEX ON words (word) WITH (fillfactor = 10);
+INSERT INTO words SELECT md5(i::text) FROM upto(20000);
+SELECT used('index_run_entries index_appends', 100);
+INSERT INTO words SELECT md5((-i)::text) FROM upto(200);
+SELECT used('insert_rows index_run_entries', 100);
+INSERT INTO words SELECT md5((i % 5)::text) FROM upto(200);
+SELECT used('insert_rows index_run_entries', 100);
+SELECT count(*), amcheck('words') FROM words;
+
 -- Reused heap space puts new entries inside posting lists.
 CREATE TABLE t (id serial PRIMARY KEY, k int, tags int[], word text);
 CREATE INDEX ON t (k);

@@ -52,16 +52,52 @@ int three_way(T a, T b) {
 
 }  // namespace
 
+// Reads a tuple's values in order. After a value of variable length, index_getattr would start
+// from the first column each time.
+class KeyOrder::Reader {
+  public:
+    Reader(IndexTuple tuple, uintptr_t offset)
+        : tuple_(tuple),
+          data_(reinterpret_cast<char*>(tuple) + IndexInfoFindDataOffset(tuple->t_info)),
+          offset_(offset) {}
+
+    bool is_null(int column) const { return is_null_in(tuple_, column); }
+
+    // Each column that is not NULL is read, and then passed.
+    Datum read(const Column& column) {
+        if (offset_ % MAXIMUM_ALIGNOF != 0) {
+            offset_ = att_align_pointer(offset_, column.alignment, column.length, data_ + offset_);
+        }
+        return fetch_att(data_ + offset_, column.by_value, column.length);
+    }
+
+    void pass(const Column& column) {
+        offset_ = att_addlength_pointer(offset_, column.length, data_ + offset_);
+    }
+
+  private:
+    IndexTuple tuple_;
+    char* data_;
+    uintptr_t offset_;
+};
+
 KeyOrder::KeyOrder(Relation index)
-    : index_(index),
-      count_(IndexRelationGetNumberOfKeyAttributes(index)),
+    : count_(IndexRelationGetNumberOfKeyAttributes(index)),
       columns_(pg::make_array<Column>(count_, index->rd_indexcxt)) {
     for (int i = 0; i < count_; i++) {
         FmgrInfo* function = index_getprocinfo(index, static_cast<AttrNumber>(i + 1), BTORDER_PROC);
         const int16 options = index->rd_indoption[i];
-        columns_[i] = {function, index->rd_indcollation[i], kind_of(function->fn_oid),
-                       (options & INDOPTION_DESC) != 0, (options & INDOPTION_NULLS_FIRST) != 0};
+        const auto* stored = TupleDescAttr(RelationGetDescr(index), i);
+        columns_[i] = {function,
+                       index->rd_indcollation[i],
+                       kind_of(function->fn_oid),
+                       (options & INDOPTION_DESC) != 0,
+                       (options & INDOPTION_NULLS_FIRST) != 0,
+                       stored->attbyval,
+                       stored->attalign,
+                       stored->attlen};
         compiled_ = compiled_ && runs_only_c(index, i, function->fn_oid);
+        all_integers_ = all_integers_ && is_integer(i);
     }
 }
 
@@ -80,17 +116,19 @@ int KeyOrder::compare_values(const Column& column, Datum a, Datum b) {
 }
 
 int KeyOrder::compare_from(int first, IndexTuple a, IndexTuple b, int columns) const {
-    TupleDesc layout = RelationGetDescr(index_);
+    Assert(first == 0 || (first == 1 && lead_is_integer()));
+    const int start = first * columns_[0].length;
+    Reader left(a, start);
+    Reader right(b, start);
     for (int i = first; i < columns; i++) {
         const Column& column = columns_[i];
-        bool a_is_null = false;
-        bool b_is_null = false;
-        const Datum x = index_getattr(a, i + 1, layout, &a_is_null);
-        const Datum y = index_getattr(b, i + 1, layout, &b_is_null);
-        if (a_is_null != b_is_null) return a_is_null == column.nulls_first ? -1 : 1;
+        const bool a_is_null = left.is_null(i);
+        if (a_is_null != right.is_null(i)) return a_is_null == column.nulls_first ? -1 : 1;
         if (a_is_null) continue;
-        const int order = compare_values(column, x, y);
+        const int order = compare_values(column, left.read(column), right.read(column));
         if (order != 0) return column.descending ? -order : order;
+        left.pass(column);
+        right.pass(column);
     }
     return 0;
 }

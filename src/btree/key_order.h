@@ -16,18 +16,16 @@ class KeyOrder {
     bool is_compiled() const { return compiled_; }
     int columns() const { return count_; }
     Kind lead_kind() const { return columns_[0].kind; }
-    bool lead_is_integer() const { return lead_kind() <= Kind::Int64; }
+    bool is_integer(int column) const { return columns_[column].kind <= Kind::Int64; }
+    bool lead_is_integer() const { return is_integer(0); }
+    bool is_all_integers() const { return all_integers_; }
     bool lead_descends() const { return columns_[0].descending; }
     bool lead_nulls_first() const { return columns_[0].nulls_first; }
 
     // The address of the first column's value, or null for NULL.
     static const char* lead_of(IndexTuple tuple) {
-        const char* start = reinterpret_cast<const char*>(tuple);
-        if (unlikely(IndexTupleHasNulls(tuple)) &&
-            att_isnull(0, reinterpret_cast<const bits8*>(start + sizeof(IndexTupleData)))) {
-            return nullptr;
-        }
-        return start + IndexInfoFindDataOffset(tuple->t_info);
+        if (is_null_in(tuple, 0)) return nullptr;
+        return reinterpret_cast<const char*>(tuple) + IndexInfoFindDataOffset(tuple->t_info);
     }
 
     int64 integer_at(const char* lead) const {
@@ -67,14 +65,23 @@ class KeyOrder {
         Kind kind;
         bool descending;
         bool nulls_first;
+        bool by_value;
+        char alignment;
+        int16 length;
     };
+    class Reader;
+
+    static bool is_null_in(IndexTuple tuple, int column) {
+        return unlikely(IndexTupleHasNulls(tuple)) &&
+               att_isnull(column, reinterpret_cast<const bits8*>(tuple + 1));
+    }
 
     static int compare_values(const Column& column, Datum a, Datum b);
     int compare_from(int first, IndexTuple a, IndexTuple b, int columns) const;
 
-    Relation index_;
     int count_;
     bool compiled_ = true;
+    bool all_integers_ = true;
     Column* columns_;
 };
 

@@ -85,11 +85,18 @@ bool Leaf::try_map(IndexTuple entry) {
     return false;
 }
 
-inline bool Leaf::is_before(int offset, IndexTuple entry) const {
+// Zero means a clash: a unique key is the same, or the entry falls inside a posting list.
+inline int Leaf::compare_item(int offset, IndexTuple entry) const {
     IndexTuple item = item_at(page_, offset);
     const int order = index_.order.compare(item, entry);
-    if (order != 0 || unique_) return order < 0;
-    return tid_number(BTreeTupleGetMaxHeapTID(item)) < tid_number(&entry->t_tid);
+    if (order != 0 || unique_) return order;
+    const uint64 row = tid_number(&entry->t_tid);
+    if (tid_number(BTreeTupleGetMaxHeapTID(item)) < row) return -1;
+    return tid_number(BTreeTupleGetHeapTID(item)) > row ? 1 : 0;
+}
+
+inline bool Leaf::is_before(int offset, IndexTuple entry) const {
+    return compare_item(offset, entry) < 0;
 }
 
 bool Leaf::is_within_high_key(IndexTuple entry) const {
@@ -104,23 +111,10 @@ bool Leaf::is_within_high_key(IndexTuple entry) const {
     return row != nullptr && tid_number(&entry->t_tid) <= tid_number(row);
 }
 
-// Whether the first item that is not before the entry fails to be after it.
-bool Leaf::collides(int offset, IndexTuple entry) const {
-    IndexTuple item = item_at(page_, offset);
-    if (!unique_) {
-        const uint64 row = tid_number(&entry->t_tid);
-        if (row < tid_number(BTreeTupleGetHeapTID(item)) ||
-            row > tid_number(BTreeTupleGetMaxHeapTID(item))) {
-            return false;
-        }
-    }
-    return index_.order.compare(item, entry) == 0;
-}
-
 int Leaf::share_of(const IndexTuple* entries, int count) const {
     if (P_RIGHTMOST(opaque_)) return count;
-    // The leaf was chosen for the first entry; only a unique key can still equal the high key.
-    return gallop(unique_ ? 0 : 1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
+    // The leaf was chosen for the first entry.
+    return gallop(1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
 }
 
 std::optional<ItemPointerData> Leaf::row_after_gap(const IndexTuple* entries, int count) const {
@@ -164,16 +158,24 @@ int Leaf::add(const IndexTuple* entries, int count) {
     for (; inside < plan.count && offset < end_; inside++) {
         IndexTuple entry = entries[inside];
         const int step = std::max(1, (end_ - offset) / (count - inside + 1));
-        offset = gallop(offset, end_, step, [&](int i) { return is_before(i, entry); });
+        // Any clash is with the item where the search ends, which it has then compared.
+        bool clashes = false;
+        offset = gallop(offset, end_, step, [&](int i) {
+            const int order = compare_item(i, entry);
+            clashes |= order == 0;
+            return order < 0;
+        });
         if (offset == end_) break;
         // The leaf's lock holds interrupts back, and a comparison can be slow.
-        if (collides(offset, entry) || (inside > 0 && INTERRUPTS_PENDING_CONDITION())) {
+        if (clashes || (inside > 0 && INTERRUPTS_PENDING_CONDITION())) {
             plan.count = inside;
             break;
         }
         plan.offsets[inside] = static_cast<OffsetNumber>(offset);
     }
     if (plan.count == 0) return 0;
+    // A descent also ends here for a unique key that equals the high key.
+    if (inside == 0 && unique_ && !is_within_high_key(entries[0])) return 0;
     std::fill(plan.offsets.begin() + inside, plan.offsets.begin() + plan.count, end_);
 
     CheckForSerializableConflictIn(index_.rel, nullptr, BufferGetBlockNumber(buffer_));

@@ -45,9 +45,9 @@ class Leaf {
     bool try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked);
     bool try_rightmost(IndexTuple entry);
     bool try_map(IndexTuple entry);
+    int compare_item(int offset, IndexTuple entry) const;
     bool is_before(int offset, IndexTuple entry) const;
     bool is_within_high_key(IndexTuple entry) const;
-    bool collides(int offset, IndexTuple entry) const;
 
     // leaf_check.cpp; for builds with assertions.
     void assert_may_write(const Plan& plan) const;

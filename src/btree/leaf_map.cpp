@@ -105,6 +105,7 @@ void LeafMap::learn(int64 key) {
     interval_ = learned ? kLeastPatience : std::min(interval_ * 2, kMostPatience);
     patience_ = interval_;
     hints_given_ = 0;
+    is_barren_ = segments_.empty();
 }
 
 // Descends to the parent of the key's leaf, and gives up if a concurrent change gets in the way.

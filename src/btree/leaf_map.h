@@ -34,6 +34,14 @@ class LeafMap {
         if (--patience_ <= 0) learn(key);
     }
 
+    // Reports a search that need not ask for a hint, or returns false if it should ask. There are
+    // none for a while after an attempt to learn has left the map empty, as for a lone leaf.
+    bool sits_out() {
+        if (!is_barren_ || patience_ <= 1) return false;
+        patience_--;
+        return true;
+    }
+
   private:
     // The copy of one parent page. Child i is for the keys from bounds[i] to bounds[i + 1].
     struct Segment {
@@ -74,6 +82,7 @@ class LeafMap {
     uint64 hints_given_ = 0;  // since a page was last copied
     int patience_ = kFirstPatience;
     int interval_ = kLeastPatience;
+    bool is_barren_ = false;
 };
 
 }  // namespace seqcache::btree

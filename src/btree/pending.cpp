@@ -15,16 +15,25 @@ void Pending::flush() {
     const int count = entries_.size();
     if (are_sorted(index_.order, entries, count)) {
         write_in_order(entries, count);
-    } else if (excess_width_ > 0) {
-        // Inner pages get their downlinks in another order than stock's, which would show here.
-        for (int i = 0; i < count; i++) add_by_stock(entries[i]);
-    } else {
+    } else if (is_worth_sorting()) {
         sort_entries(index_.order, entries, count);
         write(entries, count);
+    } else {
+        for (int i = 0; i < count; i++) add_by_stock(entries[i]);
     }
     entries_.release();
     arena_.release();
     excess_width_ = 0;
+}
+
+bool Pending::is_worth_sorting() const {
+    // Inner pages get their downlinks in another order than stock's, which would show here.
+    if (excess_width_ > 0) return false;
+    if (index_.order.is_all_integers()) return true;
+    // With fewer, the descents that are saved do not make up for a slow sort.
+    constexpr uint32 kEntriesPerLeaf = 3;
+    return entries_.size() / kEntriesPerLeaf >= RelationGetNumberOfBlocks(index_.rel) ||
+           !is_slow_to_sort(index_.rel, index_.order, entries_.begin(), entries_.size());
 }
 
 void Pending::write(IndexTuple* entries, int count) {

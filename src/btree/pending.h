@@ -34,6 +34,7 @@ class Pending {
     // With entries no wider than this, inner pages are a few percent of an index.
     static constexpr int kWideEntry = BLCKSZ / 32;
 
+    bool is_worth_sorting() const;
     void write(IndexTuple* entries, int count);
     int write_first_leaf(IndexTuple* entries, int count);
     void write_in_order(const IndexTuple* entries, int count);

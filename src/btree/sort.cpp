@@ -140,6 +140,26 @@ void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
     pfree(memory);
 }
 
+// An estimate, from one bit for each hash value.
+bool are_mostly_distinct(TupleDesc layout, int column, const IndexTuple* entries, int count) {
+    const auto* type = TupleDescAttr(layout, column);
+    auto* seen = static_cast<uint8*>(palloc0(count));
+    int distinct = 0;
+    for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        bool is_null = false;
+        const Datum value = index_getattr(entries[i], column + 1, layout, &is_null);
+        if (is_null) continue;
+        const uint32 hash = datum_image_hash(value, type->attbyval, type->attlen);
+        uint8& bits = seen[hash / BITS_PER_BYTE % count];
+        const uint8 bit = 1U << hash % BITS_PER_BYTE;
+        distinct += (bits & bit) == 0 ? 1 : 0;
+        bits |= bit;
+    }
+    pfree(seen);
+    return distinct > count / 2;
+}
+
 }  // namespace
 
 bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count) {
@@ -147,6 +167,18 @@ bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count) {
         CHECK_FOR_INTERRUPTS();
         return compare_entries(a, b, &order) < 0;
     });
+}
+
+bool is_slow_to_sort(Relation index, const KeyOrder& order, const IndexTuple* entries, int count) {
+    // The radix sort alone puts uuids in order.
+    const int first = order.lead_kind() == Kind::Uuid ? 1 : 0;
+    for (int column = first; column < order.columns(); column++) {
+        if (!order.is_integer(column) &&
+            are_mostly_distinct(RelationGetDescr(index), column, entries, count)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void sort_entries(const KeyOrder& order, IndexTuple* entries, int count) {

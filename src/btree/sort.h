@@ -12,6 +12,9 @@ constexpr int kMostSortedEntries = 1 << 24;
 
 bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count);
 
+// Whether sorting would take many calls of a comparison function for each entry.
+bool is_slow_to_sort(Relation index, const KeyOrder& order, const IndexTuple* entries, int count);
+
 void sort_entries(const KeyOrder& order, IndexTuple* entries, int count);
 
 }  // namespace seqcache::btree

@@ -54,7 +54,10 @@ bool has_position(IndexScanDesc scan) {
 }
 
 bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
-    return has_position(scan) ? btgettuple(scan, direction) : start_scan(scan, direction);
+    if (has_position(scan) || Index::of_wrapped(scan->indexRelation).map.sits_out()) {
+        return btgettuple(scan, direction);
+    }
+    return start_scan(scan, direction);
 }
 
 // Another extension may have wrapped it.
