@@ -117,6 +117,8 @@ static struct {
 } fragile[] = {
     // It keeps a lock with no array of owners, and crashes when the transaction asks for it again.
     {"LockAcquireExtended"},
+    // It keeps a hash entry whose pointer was never set.
+    {"pgstat_get_entry_ref"},
 };
 
 static void find_fragile_functions(void) {

@@ -212,4 +212,5 @@ def test_allocations_of_a_new_session(injected_server, open_session):
     places = settled_survey(trials, load, "allocation")
     # Most of these fill the server's caches, with the same code at many depths of the stack.
     by_code = {place % 2**32: place for place in places}
-    fail_in_turn(trials, "allocation", allocations(dict.fromkeys(by_code.values(), 1), 1))
+    chosen = places if EVERY_TIME else dict.fromkeys(by_code.values(), 1)
+    fail_in_turn(trials, "allocation", allocations(chosen, 1))
