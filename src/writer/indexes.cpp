@@ -29,14 +29,6 @@ bool may_be_oversize(Relation index, Datum* values, bool* nulls) {
     return heap_compute_data_size(columns, values, nulls) > pg::max_entry_size();
 }
 
-// Two arrays, records or ranges may turn out to hold a type that has no order.
-bool comparing_can_fail(Relation index) {
-    const Oid* types = index->rd_opcintype;
-    return std::any_of(types, types + IndexRelationGetNumberOfKeyAttributes(index), [](Oid type) {
-        return type == RECORDOID || (IsPolymorphicType(type) && type != ANYENUMOID);
-    });
-}
-
 }  // namespace
 
 Indexes::Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const Bitmapset* drawn)
@@ -50,8 +42,7 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, pg::Arena* arena, const B
 
         Feed feed{};
         btree::Index* index = btree::wrap(table->ri_IndexRelationDescs[i]);
-        if (index != nullptr && info->ii_ReadyForInserts && !excludes && index->is_writable() &&
-            !comparing_can_fail(index->rel)) {
+        if (index != nullptr && info->ii_ReadyForInserts && !excludes && index->is_writable()) {
             if (!info->ii_Unique) {
                 feed.pending = pg::make<btree::Pending>(index, table->ri_RelationDesc);
             } else if (has_plain_columns(info) && info->ii_Predicate == NIL) {
