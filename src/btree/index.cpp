@@ -8,17 +8,20 @@ static_assert(std::is_standard_layout_v<Index> && offsetof(Index, routine) == 0)
 
 bool Index::is_writable() const {
     if (!is_on(settings.btree_writes) || !order.is_compiled()) return false;
+    // index_insert refuses this, and the writer does not go through it.
+    if (ReindexIsProcessingIndex(RelationGetRelid(rel))) return false;
     bool ordered_by_address = false;
     bool equal_images = false;
     _bt_metaversion(rel, &ordered_by_address, &equal_images);
     return ordered_by_address;
 }
 
-IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls,
-                                 ItemPointer row) const {
+IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,
+                                 Size headroom) const {
     IndexTuple formed = index_form_tuple(RelationGetDescr(rel), values, nulls);
     formed->t_tid = *row;
-    void* entry = memcpy(arena.allocate(IndexTupleSize(formed)), formed, IndexTupleSize(formed));
+    const Size size = IndexTupleSize(formed);
+    void* entry = memcpy(arena.allocate(headroom + size) + headroom, formed, size);
     pfree(formed);
     return static_cast<IndexTuple>(entry);
 }

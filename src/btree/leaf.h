@@ -11,18 +11,24 @@ class Leaf {
     // Locks the leaf where stock would start to insert the entry. The index must be writable.
     Leaf(Index& index, Relation table, IndexTuple entry);
 
+    bool is_rightmost() const { return P_RIGHTMOST(opaque_); }
+
     // How many of the leading entries belong on this leaf.
     int share_of(const IndexTuple* entries, int count) const;
+
+    // The bytes that are free for entries and their line pointers.
+    Size room() const { return PageGetExactFreeSpace(page_); }
 
     // How many of the leading entries there is room for.
     int fitting(const IndexTuple* entries, int count) const;
 
-    // Whether the leaf is not the rightmost, and has no item in or among these entries of its
-    // share.
-    bool has_gap_for(const IndexTuple* entries, int count) const;
+    // The row of the item that follows these entries of the leaf's share, if no item is in or among
+    // them. Not for the rightmost leaf.
+    std::optional<ItemPointerData> row_after_gap(const IndexTuple* entries, int count) const;
 
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
-    // code: it does not fit, may be a duplicate, or falls inside a posting list.
+    // code: it does not fit, may be a duplicate, or falls inside a posting list. An interrupt ends
+    // the run too.
     int add(const IndexTuple* entries, int count);
 
     void release() const { _bt_relbuf(index_.rel, buffer_); }
@@ -36,11 +42,16 @@ class Leaf {
     };
 
     void use(Buffer buffer);
-    bool try_block(BlockNumber block, IndexTuple entry);
+    bool try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked);
+    bool try_rightmost(IndexTuple entry);
     bool try_map(IndexTuple entry);
+    int compare_item(int offset, IndexTuple entry) const;
     bool is_before(int offset, IndexTuple entry) const;
     bool is_within_high_key(IndexTuple entry) const;
-    bool collides(int offset, IndexTuple entry) const;
+
+    // leaf_check.cpp; for builds with assertions.
+    void assert_may_write(const Plan& plan) const;
+    void assert_written(const Plan& plan, Size room_before) const;
 
     void write(const Plan& plan);
     void merge(const Plan& plan, Size bytes);

@@ -47,6 +47,7 @@ Bytes bytes_at(Kind kind, const char* lead) {
 Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
     std::optional<Bytes> common;
     for (int i = 0; i < count && (!common || common->size > 0); i++) {
+        CHECK_FOR_INTERRUPTS();
         const char* lead = KeyOrder::lead_of(entries[i]);
         if (lead == nullptr) continue;
         const Bytes bytes = bytes_at(kind, lead);
@@ -84,6 +85,7 @@ int rank_entries(const KeyOrder& order, const IndexTuple* entries, int count, ui
     uint64 lowest = PG_UINT64_MAX;
     uint64 highest = 0;
     for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
         const char* lead = KeyOrder::lead_of(entries[i]);
         if (lead == nullptr) {
             items[i] = order.lead_nulls_first() ? 0 : PG_UINT64_MAX;
@@ -126,24 +128,63 @@ void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
 
     auto* unsorted = reinterpret_cast<IndexTuple*>(spare);
     std::copy_n(entries, count, unsorted);
-    for (int i = 0; i < count; i++) entries[i] = unsorted[items[i] % (1 << kPositionBits)];
+    for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        entries[i] = unsorted[items[i] % (1 << kPositionBits)];
+    }
     for (int from = 0, to = 1; from < count; from = to++) {
+        CHECK_FOR_INTERRUPTS();
         while (to < count && items[to] >> kPositionBits == items[from] >> kPositionBits) to++;
         if (to - from > 1) quicksort(entries + from, to - from, &order);
     }
     pfree(memory);
 }
 
+// An estimate, from one bit for each hash value.
+bool are_mostly_distinct(TupleDesc layout, int column, const IndexTuple* entries, int count) {
+    const auto* type = TupleDescAttr(layout, column);
+    auto* seen = static_cast<uint8*>(palloc0(count));
+    int distinct = 0;
+    for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        bool is_null = false;
+        const Datum value = index_getattr(entries[i], column + 1, layout, &is_null);
+        if (is_null) continue;
+        const uint32 hash = datum_image_hash(value, type->attbyval, type->attlen);
+        uint8& bits = seen[hash / BITS_PER_BYTE % count];
+        const uint8 bit = 1U << hash % BITS_PER_BYTE;
+        distinct += (bits & bit) == 0 ? 1 : 0;
+        bits |= bit;
+    }
+    pfree(seen);
+    return distinct > count / 2;
+}
+
 }  // namespace
+
+bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count) {
+    return std::is_sorted(entries, entries + count, [&](IndexTuple a, IndexTuple b) {
+        CHECK_FOR_INTERRUPTS();
+        return compare_entries(a, b, &order) < 0;
+    });
+}
+
+bool is_slow_to_sort(Relation index, const KeyOrder& order, const IndexTuple* entries, int count) {
+    // The radix sort alone puts uuids in order.
+    const int first = order.lead_kind() == Kind::Uuid ? 1 : 0;
+    for (int column = first; column < order.columns(); column++) {
+        if (!order.is_integer(column) &&
+            are_mostly_distinct(RelationGetDescr(index), column, entries, count)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 void sort_entries(const KeyOrder& order, IndexTuple* entries, int count) {
     constexpr int kFewestForRadix = 64;
     Assert(count <= kMostSortedEntries);
-    const auto in_order = [&](IndexTuple a, IndexTuple b) {
-        return compare_entries(a, b, &order) < 0;
-    };
     if (count >= kFewestForRadix && order.lead_kind() != Kind::Other) {
-        if (std::is_sorted(entries, entries + count, in_order)) return;
         sort_by_rank(order, entries, count);
         if (order.lead_kind() != Kind::Text) return;
     }
