@@ -1,6 +1,5 @@
 """PostgreSQL's own suites, with the library preloaded and their expected files unchanged."""
 
-import re
 import shutil
 import warnings
 
@@ -14,18 +13,6 @@ from tools.suites import count_results
 from tools.system import attempt, hand_over, run, server_user
 
 DRIVERS = {"regress": "pg_regress", "isolation": "pg_isolation_regress"}
-
-# It prints, unsorted, a table that COPY has filled with rows of varying width. From 16 on, the page
-# that such a row gets depends on how the rows were batched.
-SHOWS_LAYOUT = "select_views"
-
-
-def differs_only_in_layout(output, work):
-    def lines(folder):
-        return sorted((work / folder / f"{SHOWS_LAYOUT}.out").read_bytes().splitlines())
-
-    failed = re.findall(r"(?m)^not ok \d+ +[-+] (\S+)", output)
-    return failed == [SHOWS_LAYOUT] and lines("results") == lines("expected")
 
 
 @pytest.fixture(scope="module")
@@ -69,11 +56,7 @@ def run_suite(postgres, source, libraries):
             result = attempt(
                 [driver, f"--bindir={server.bindir}", f"--dlpath={libraries}", *arguments],
                 {**server.env(), "HOME": str(work)}, cwd=work, **server_user())
-            passed = count_results(result.stdout).passed
-            if postgres.major >= 16 and differs_only_in_layout(result.stdout, work):
-                warnings.warn(f"{SHOWS_LAYOUT} printed the expected rows in another order")
-                passed += 1
-            elif result.returncode != 0:
+            if result.returncode != 0:
                 kept = postgres.build_dir / f"upstream-{kind}.diffs"
                 diffs = work / "regression.diffs"
                 kept.write_bytes(diffs.read_bytes() if diffs.exists() else b"")
@@ -83,7 +66,7 @@ def run_suite(postgres, source, libraries):
                                        kept.read_text(errors="replace")[:10000]]), pytrace=False)
             server.query("CREATE EXTENSION seqcache")
             counters = dict(server.query("SELECT counter, value FROM seqcache.stats"))
-            return passed, counters
+            return count_results(result.stdout).passed, counters
 
     return run_tests
 
@@ -115,15 +98,3 @@ def test_foreign_keys_with_the_extension_created(run_suite, source, kind, patter
     passed, counters = run_suite(kind, "--load-extension=seqcache", *tests)
     assert passed == len(tests)
     assert counters["fkey_probes"] > 0
-
-
-@pytest.mark.parametrize("failed, printed, excused", [
-    ([SHOWS_LAYOUT], "b a", True), ([SHOWS_LAYOUT], "b c", False), ([SHOWS_LAYOUT], "b a a", False),
-    ([SHOWS_LAYOUT, "copy"], "b a", False), (["copy"], "a b", False),
-])
-def test_nothing_but_order_is_excused(tmp_path, failed, printed, excused):
-    for folder, rows in (("expected", "a b"), ("results", printed)):
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / f"{SHOWS_LAYOUT}.out").write_text(rows.replace(" ", "\n"))
-    output = "".join(f"not ok 7   + {name}   10 ms\n" for name in failed)
-    assert differs_only_in_layout(output, tmp_path) == excused
