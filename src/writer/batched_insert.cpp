@@ -1,14 +1,11 @@
 #include "writer/batched_insert.h"
 
-#include "writer/plan.h"
 #include "writer/unbatched.h"
 
 namespace seqcache::writer {
 
-std::optional<Decline> BatchedInsert::check() {
-    Effects effects;
-    if (const auto decline = check_plan(node_->ps.state->es_plannedstmt, effects)) return decline;
-    return source_.check(RelationGetDescr(node_->resultRelInfo->ri_RelationDesc), effects);
+std::optional<Decline> BatchedInsert::check(Effects below) {
+    return source_.check(RelationGetDescr(node_->resultRelInfo->ri_RelationDesc), below);
 }
 
 void BatchedInsert::start(TableFacts facts, uint64 rows_by_stock) {

@@ -10,7 +10,8 @@ class BatchedInsert {
   public:
     explicit BatchedInsert(ModifyTableState* node) : node_(node), source_(outerPlanState(node)) {}
 
-    std::optional<Decline> check();
+    // Checks the source's target list, given the effects of all that is below it.
+    std::optional<Decline> check(Effects below);
 
     // The BEFORE STATEMENT triggers have fired. Stock code may have written some rows.
     void start(TableFacts facts, uint64 rows_by_stock);

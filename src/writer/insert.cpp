@@ -20,12 +20,17 @@ constexpr int kFewestListedRows = 3;
 
 Relation table_of(const ModifyTableState* node) { return node->resultRelInfo->ri_RelationDesc; }
 
-// Why a plan was declined, so that it is not examined again for each statement.
-struct Refusal {
-    Decline reason;
+// What was found out about a plan, so that it is not examined again for each statement.
+struct Findings {
     uint64 catalog_epoch;
+    std::optional<Decline> decline;
+    Effects below_target_list;
 };
-using Refusals = pg::PlanNotes<Refusal>;
+
+const Findings* findings_on(PlannedStmt* statement) {
+    const Findings* earlier = pg::PlanNotes<Findings>::find(statement);
+    return earlier != nullptr && earlier->catalog_epoch == pg::catalog_epoch ? earlier : nullptr;
+}
 
 // The reasons that take no time to find.
 std::optional<Decline> check_form(const ModifyTableState* node, uint64 rows_wanted) {
@@ -38,9 +43,8 @@ std::optional<Decline> check_form(const ModifyTableState* node, uint64 rows_want
     }
     if (rows_wanted != 0 && statement->hasReturning) return Decline::PartialFetch;
     if (plan->onConflictAction == ONCONFLICT_UPDATE) return Decline::OnConflictUpdate;
-    const Refusal* earlier = Refusals::find(statement);
-    if (earlier != nullptr && earlier->catalog_epoch == pg::catalog_epoch) return earlier->reason;
-    return std::nullopt;
+    const Findings* earlier = findings_on(statement);
+    return earlier != nullptr ? earlier->decline : std::nullopt;
 }
 
 void leave_to_stock(ModifyTableState* node, Decline reason) {
@@ -110,8 +114,11 @@ class Insert {
         rows_needed_ = facts_.rows_wanted;
         decline_ = facts_.decline;
         if (decline_) return nullptr;
+        const Findings findings = examine_plan();
+        decline_ = findings.decline;
+        if (decline_) return nullptr;
         auto* batched = pg::make<BatchedInsert>(node_);
-        decline_ = batched->check();
+        decline_ = batched->check(findings.below_target_list);
         return decline_ ? nullptr : batched;
     }
 
@@ -126,6 +133,15 @@ class Insert {
         const int for_width = RelationGetNumberOfAttributes(table) / kColumnsPerRow;
         if (IsA(source_, ValuesScanState)) return std::max(kFewestListedRows, for_width);
         return kFewestListedRows + for_width + (table->rd_rel->relhasindex ? 0 : 2);
+    }
+
+    Findings examine_plan() const {
+        PlannedStmt* statement = node_->ps.state->es_plannedstmt;
+        if (const Findings* earlier = findings_on(statement)) return *earlier;
+        Findings findings{pg::catalog_epoch, {}, {}};
+        findings.decline = check_plan(statement, findings.below_target_list);
+        pg::PlanNotes<Findings>::store(statement, findings);
+        return findings;
     }
 
     // The executor's expressions were compiled from the definitions that held when it started.
@@ -145,7 +161,8 @@ class Insert {
             rows_needed_ = std::max(rows_needed_, 2.0 * rows_pulled_ + 1);
             read_source_ = std::exchange(source_->ExecProcNode, pull);
         } else {
-            Refusals::store(node_->ps.state->es_plannedstmt, {*decline_, first_epoch_});
+            pg::PlanNotes<Findings>::store(node_->ps.state->es_plannedstmt,
+                                           {first_epoch_, decline_, {}});
             leave_to_stock(node_, *decline_);
         }
     }
@@ -234,7 +251,9 @@ void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direc
     } else {
         call();
     }
-    speed_up_tables(query->estate);
+    const PlannedStmt* statement = query->plannedstmt;
+    const bool counts_all_rows = statement->canSetTag && !statement->hasModifyingCTE;
+    if (query->estate->es_processed > 0 || !counts_all_rows) speed_up_tables(query->estate);
 }
 
 const char* explain_insert(PlanState* node) {
