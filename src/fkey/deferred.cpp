@@ -21,6 +21,7 @@ struct Redirection {
 
 dlist_head redirections = DLIST_STATIC_INIT(redirections);
 Oid own_function = InvalidOid;
+uint32 own_function_hash = 0;  // in the catalog cache
 
 // A redirection costs a lock, which is a noticeable part of a small transaction. If that ends with
 // no parent to look for, because it is rolled back or its keys are NULL, small statements do
@@ -106,6 +107,11 @@ void end_transaction(XactEvent /*event*/, void* /*argument*/) {
     so_far = {};
 }
 
+// The lock on the function does not stop this session from dropping or replacing it.
+void notice_function_change(Datum /*argument*/, int /*cache*/, uint32 hash) {
+    if (hash == 0 || hash == own_function_hash) undo_redirections();
+}
+
 }  // namespace
 
 void redirect_deferred_checks(Relation table, std::optional<uint64> rows) {
@@ -118,6 +124,9 @@ void redirect_deferred_checks(Relation table, std::optional<uint64> rows) {
     const Oid function = lock_own_function();
     if (!OidIsValid(function)) return;
     if (!std::exchange(so_far.redirected, true)) so_far.checks_before = checks_made();
+    if (std::exchange(own_function, function) != function) {
+        own_function_hash = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(function));
+    }
     MemoryContext memory = pg::tie_memory_to(table);
     if (memory == nullptr) return;
 
@@ -127,7 +136,6 @@ void redirect_deferred_checks(Relation table, std::optional<uint64> rows) {
     redirection->on_delete.arg = &redirection->link;
     dlist_push_head(&redirections, &redirection->link);
     MemoryContextRegisterResetCallback(memory, &redirection->on_delete);
-    own_function = function;
     for_deferrable_checks(table, [&](Trigger& trigger) { trigger.tgfoid = function; });
 }
 
@@ -142,6 +150,9 @@ void undo_redirections() {
     }
 }
 
-void install_deferred_checks() { RegisterXactCallback(end_transaction, nullptr); }
+void install_deferred_checks() {
+    RegisterXactCallback(end_transaction, nullptr);
+    CacheRegisterSyscacheCallback(PROCOID, notice_function_change, 0);
+}
 
 }  // namespace seqcache::fkey

@@ -14,7 +14,7 @@ void redirect_deferred_checks(Relation table, std::optional<uint64> rows);
 
 bool is_redirected(const Trigger& trigger);
 
-// Must run before any statement that might drop the extension.
+// Gives every table the server's function back.
 void undo_redirections();
 
 void install_deferred_checks();
