@@ -85,17 +85,19 @@ void make_up_for(int runs, SPIPlanPtr new_query, const KeyValues& values) {
 }  // namespace
 
 bool lock_as_planned(const ChildKey& child, Relation parent, const KeyValues& values) {
-    if (plan_cache_mode == PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN) return true;
+    // Without pruning, a plan for one key locks every partition too.
+    const bool prunes = enable_partition_pruning;
+    if (prunes && plan_cache_mode == PLAN_CACHE_MODE_FORCE_CUSTOM_PLAN) return true;
     Entry& entry = entry_of(child.root);
     SPIPlanPtr& query = entry.query;
     if (query != nullptr && !SPI_plan_is_valid(query)) SPI_freeplan(std::exchange(query, nullptr));
     // The trial plans lock nothing more than a probe does, and a session may end before the choice.
-    if (query == nullptr && plan_cache_mode == PLAN_CACHE_MODE_AUTO &&
+    if (prunes && query == nullptr && plan_cache_mode == PLAN_CACHE_MODE_AUTO &&
         entry.runs_put_off < kTrialPlans) {
         entry.runs_put_off++;
         return false;
     }
-    if (query != nullptr && keeps_to_custom_plans(source_of(query))) return true;
+    if (prunes && query != nullptr && keeps_to_custom_plans(source_of(query))) return true;
 
     // After an error the server restores the user itself.
     Oid user = InvalidOid;
@@ -107,7 +109,7 @@ bool lock_as_planned(const ChildKey& child, Relation parent, const KeyValues& va
     if (entry.runs_put_off > 0) make_up_for(std::exchange(entry.runs_put_off, 0), query, values);
     const bool is_generic = get_plan(source_of(query), values);
     SetUserIdAndSecContext(user, restrictions);
-    return is_generic;
+    return is_generic || !prunes;
 }
 
 }  // namespace seqcache::fkey

@@ -5,5 +5,6 @@
 
 SEQCACHE_EXPORT_BEGIN
 #include "executor/spi.h"
+#include "optimizer/cost.h"
 #include "utils/plancache.h"
 SEQCACHE_EXPORT_END

@@ -53,7 +53,8 @@ def locks_taken(server, database, statements, options):
 
 
 @pytest.mark.parametrize("setting", ["plan_cache_mode=auto", "plan_cache_mode=force_custom_plan",
-                                     "plan_cache_mode=force_generic_plan"])
+                                     "plan_cache_mode=force_generic_plan",
+                                     "enable_partition_pruning=off"])
 @pytest.mark.parametrize("session", SESSIONS)
 def test_same_locks(server, database, session, setting):
     server.query(SCHEMA, dbname=database)
