@@ -1,5 +1,6 @@
 #include "fkey/constraint.h"
 
+#include "catalog/pg_collation_d.h"
 #include "pg/catalog.h"
 #include "pg/compat.h"
 
@@ -8,14 +9,12 @@ namespace {
 
 pg::CatalogCache<ParentKey> parent_keys("seqcache parent keys");
 
-// An operator can move to another schema, and an operator class can lose a function.
+// An operator can move to another schema.
 void watch_operators() {
     static bool watching = false;
     if (std::exchange(watching, true)) return;
-    for (const int cache : {OPEROID, AMPROCNUM}) {
-        CacheRegisterSyscacheCallback(
-            cache, [](Datum, int, uint32) { pg::catalog_epoch++; }, 0);
-    }
+    CacheRegisterSyscacheCallback(
+        OPEROID, [](Datum, int, uint32) { pg::catalog_epoch++; }, 0);
 }
 
 template <typename Row>
@@ -42,6 +41,14 @@ bool is_deterministic(Oid collation) {
     return !OidIsValid(collation) || get_collation_isdeterministic(collation);
 }
 
+// The query's parameter has the collation of the child column's type. A domain's own overrides the
+// default one, and conflicts with any other.
+bool leaves_collation(Oid child_type, Oid parent_collation) {
+    const Oid own = get_typcollation(child_type);
+    return !OidIsValid(own) || own == DEFAULT_COLLATION_OID || own == parent_collation ||
+           (parent_collation == DEFAULT_COLLATION_OID && is_deterministic(own));
+}
+
 // Whether an operator takes a value as it is, and calls no other type's code for it.
 bool takes_as_it_is(Oid operand, Oid type) {
     return (operand == ANYENUMOID || get_typtype(operand) == TYPTYPE_BASE) &&
@@ -49,8 +56,15 @@ bool takes_as_it_is(Oid operand, Oid type) {
 }
 
 bool runs_no_user_code(Oid equality, Oid child_type) {
-    if (equality < FirstNormalObjectId && child_type < FirstNormalObjectId) return true;
     const auto row = copy_of_row<FormData_pg_operator>(OPEROID, equality);
+    if (equality < FirstNormalObjectId && child_type < FirstNormalObjectId) {
+        // A user can add a cast between two built-in types.
+        Oid cast = InvalidOid;
+        if (child_type != row.oprright) {
+            find_coercion_pathway(row.oprright, child_type, COERCION_EXPLICIT, &cast);
+        }
+        return cast < FirstNormalObjectId;
+    }
     return pg::function_facts(row.oprcode).compiled && takes_as_it_is(row.oprright, child_type);
 }
 
@@ -155,13 +169,14 @@ std::optional<ParentKey::Column> match_column(const Definition& definition, cons
     const auto equality = copy_of_row<FormData_pg_operator>(OPEROID, definition.operators[at]);
     const FormData_pg_attribute* attribute =
         TupleDescAttr(RelationGetDescr(parent), column.number - 1);
+    const Oid child_type = get_atttype(definition.row.conrelid, definition.child_columns[at]);
     const bool matches =
         can_search(column.operator_class, equality) &&
         takes_as_it_is(equality.oprleft, getBaseType(attribute->atttypid)) &&
         takes_as_it_is(equality.oprright, child.columns[at].type) &&
         is_deterministic(attribute->attcollation) && is_deterministic(column.collation) &&
-        may_compare(parent->rd_rel->relowner, equality, attribute->atttypid,
-                    get_atttype(definition.row.conrelid, definition.child_columns[at]));
+        leaves_collation(child_type, attribute->attcollation) &&
+        may_compare(parent->rd_rel->relowner, equality, attribute->atttypid, child_type);
     if (!matches) return std::nullopt;
     return ParentKey::Column{at, equality.oprcode, equality.oprright};
 }
