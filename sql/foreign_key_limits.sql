@@ -48,6 +48,30 @@ INSERT INTO coded VALUES (1);
 SELECT used('fkey_probes');
 DROP SCHEMA regress_operators, regress_types CASCADE;
 
+-- A domain's collation can conflict with the parent's, and then no key can be compared.
+CREATE DOMAIN label AS text COLLATE "C";
+CREATE TABLE labels (own text COLLATE "POSIX" UNIQUE, plain text UNIQUE, same label UNIQUE);
+INSERT INTO labels VALUES ('a', 'a', 'a');
+CREATE TABLE labelled (own label REFERENCES labels (own), plain label REFERENCES labels (plain),
+                       same label REFERENCES labels (same));
+INSERT INTO labelled (plain, same) VALUES ('a', 'a');
+SELECT used('fkey_probes', 2);
+INSERT INTO labelled (own) VALUES ('a');
+COPY labelled (own) FROM PROGRAM 'yes a | head -100';
+
+-- A user's cast runs for every row, even between built-in types.
+CREATE SEQUENCE calls;
+CREATE FUNCTION count_call(point) RETURNS int LANGUAGE plpgsql
+    AS $$ BEGIN RETURN nextval('calls'); END $$;
+CREATE CAST (point AS int) WITH FUNCTION count_call AS IMPLICIT;
+CREATE TABLE numbers (n int PRIMARY KEY);
+INSERT INTO numbers SELECT i FROM upto(50);
+CREATE TABLE points (p point REFERENCES numbers);
+SELECT path() \gset
+COPY points FROM PROGRAM 'yes 1,1 | head -100';
+SELECT used('copy_rows', 100);
+SELECT last_value FROM calls;
+
 -- No temporary file, however many keys there are and however the rows are spread.
 CREATE TABLE parent (id int PRIMARY KEY);
 INSERT INTO parent SELECT generate_series(1, 30000);
@@ -66,6 +90,21 @@ INSERT INTO split TABLE parent;
 SELECT used('insert_rows fkey_probes', 30000);
 \set VERBOSITY default
 INSERT INTO split SELECT id + 2 FROM parent;
+
+-- A long list takes in repeats too. The first orphan is still the one named, and every parent is
+-- locked.
+CREATE TABLE scattered (few int REFERENCES numbers, many int REFERENCES parent);
+CREATE VIEW keys AS
+    SELECT i, nullif(i % 7, 0) AS few, scatter(i) % 4000 + 1 AS many
+    FROM (SELECT generate_series(1, 60000) AS i) s;
+INSERT INTO scattered SELECT few, CASE WHEN i < 59000 THEN many ELSE -i END FROM keys;
+INSERT INTO scattered SELECT CASE WHEN i < 59000 THEN few ELSE -i END, many FROM keys;
+SELECT path() \gset
+BEGIN;
+INSERT INTO scattered SELECT few, CASE WHEN i < 59000 THEN many ELSE i - 50000 END FROM keys;
+SELECT count(*) FROM parent WHERE xmax = pg_current_xact_id()::xid;
+COMMIT;
+SELECT used('insert_rows fkey_memo_hits', 50000);
 RESET temp_file_limit;
 RESET work_mem;
 

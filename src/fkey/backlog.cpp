@@ -9,9 +9,10 @@ namespace seqcache::fkey {
 namespace {
 
 // A listed row's marks say which checks it needs. Checks beyond the bits share them.
-constexpr int kCheckBits = 31;
+constexpr int kCheckBits = 30;
 constexpr uint32 kEveryCheck = (uint32{1} << kCheckBits) - 1;
 constexpr uint32 kStandsAlone = uint32{1} << kCheckBits;  // and not for later rows with its keys
+constexpr uint32 kMayRepeat = kStandsAlone << 1;          // the keys of an earlier row
 
 bool is_after_insert(const Trigger& trigger) {
     return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype);
@@ -85,7 +86,7 @@ Backlog::Constraint* Backlog::constraint_of(const ChildKey& key) {
     const int repeats = key.has_partitioned_parent ? kTrialPlans : 0;
     auto* constraint = pg::make_in<Constraint>(
         context_,
-        Constraint{key.root, KeySet(key, keys_), false, repeats, {}, Clearance(context_)});
+        Constraint{key.root, repeats, KeySet(key, keys_), false, 0, {}, Clearance(context_)});
     constraint->checker.probe().keep_scans_in(context_);
     constraints_.push_back(constraint);
     return constraint;
@@ -104,8 +105,8 @@ inline bool Backlog::is_new(const Check& check, TupleTableSlot* row) {
         constraint.listed.add(image);
         return true;
     }
-    if (constraint.repeats_to_list > 0) {
-        constraint.repeats_to_list--;
+    if (constraint.repeats_listed < constraint.repeats_wanted) {
+        constraint.repeats_listed++;
         return true;
     }
     count(Counter::FkeyMemoHits);
@@ -114,19 +115,27 @@ inline bool Backlog::is_new(const Check& check, TupleTableSlot* row) {
 
 void Backlog::add_row(Checks checks, TupleTableSlot* row) {
     if (checks.table < 0) return;
-    uint32 marks = 0;
-    if (lists_every_row_) {
-        marks = kEveryCheck | kStandsAlone;
-    } else {
-        for (const Check& check : tables_[checks.table].checks) {
-            if (is_new(check, row)) marks |= check.mark;
-        }
-    }
+    const uint32 marks = marks_for(checks.table, row);
     if (marks != 0) rows_.add(checks.table, row->tts_tid, marks);
+}
+
+// First rows that lie scattered among repeats take a run each, and without end if the keys outgrow
+// their sets. So a long list takes in the rest of each page too, and its repeats are skipped later.
+inline uint32 Backlog::marks_for(int table, TupleTableSlot* row) {
+    if (lists_every_row_) return kEveryCheck | kStandsAlone;
+    constexpr uint32 kRestOfPage = kEveryCheck | kMayRepeat;
+    const bool is_long = rows_.bytes() >= pg::work_mem_bytes() / 4;
+    if (is_long && rows_.extends_run(table, row->tts_tid, kRestOfPage)) return kRestOfPage;
+    uint32 marks = 0;
+    for (const Check& check : tables_[table].checks) {
+        if (is_new(check, row)) marks |= check.mark;
+    }
+    return is_long && marks != 0 ? kRestOfPage : marks;
 }
 
 // Only the row's own page stays pinned while a check waits, as in stock.
 void Backlog::finish(EState* estate) {
+    for (Constraint* constraint : constraints_) constraint->forget_keys();
     TupleTableSlot* slot = nullptr;
     while (const std::optional<RowList::Run> run = rows_.take()) {
         TupleTableSlot* previous =
@@ -146,7 +155,9 @@ void Backlog::check_run(const RowList::Run& run, TupleTableSlot* slot, EState* e
         pg::fetch_own_row(rel, run.block, offset, slot);
         for (const Check& check : table.checks) {
             CHECK_FOR_INTERRUPTS();
-            if ((run.marks & check.mark) == 0 || passes(check, slot)) continue;
+            if ((run.marks & check.mark) == 0) continue;
+            if ((run.marks & kMayRepeat) != 0 && !is_new(check, slot)) continue;
+            if (passes(check, slot)) continue;
             if ((run.marks & kStandsAlone) == 0) require_live(rel, slot);
             run_stock_trigger(rel, check.trigger, slot);
         }

@@ -29,10 +29,17 @@ class Backlog {
   private:
     // Shared by the partitions that have inherited the constraint.
     struct Constraint {
+        void forget_keys() {
+            listed.clear();
+            has_listed_null = false;
+            repeats_listed = 0;
+        }
+
         Oid root;
+        int repeats_wanted;  // because stock's query may lock more when it is run again
         KeySet listed;
         bool has_listed_null;
-        int repeats_to_list;  // because stock's query may lock more when it is run again
+        int repeats_listed;
         Checker checker;
         Clearance clearance;
     };
@@ -51,6 +58,7 @@ class Backlog {
 
     Constraint* constraint_of(const ChildKey& key);
     static bool is_new(const Check& check, TupleTableSlot* row);
+    uint32 marks_for(int table, TupleTableSlot* row);
     void check_run(const RowList::Run& run, TupleTableSlot* slot, EState* estate);
     bool passes(const Check& check, TupleTableSlot* row);
     void close_probes();

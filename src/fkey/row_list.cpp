@@ -63,6 +63,7 @@ void RowList::write(uint32 number) {
             auto* chunk = pg::make_array<Chunk>(1, context_);
             (writing_.chunk == nullptr ? reading_.chunk : writing_.chunk->next) = chunk;
             writing_ = {chunk, 0};
+            bytes_ += sizeof(Chunk);
         }
         writing_.chunk->bytes[writing_.at++] =
             number % kContinues | (number >= kContinues ? kContinues : 0);

@@ -22,15 +22,22 @@ class RowList {
     int add_table();
 
     void add(int table, const ItemPointerData& row, uint32 marks) {
-        const BlockNumber block = ItemPointerGetBlockNumber(&row);
-        const OffsetNumber offset = ItemPointerGetOffsetNumber(&row);
-        if (table == open_.table && block == open_.block && offset == open_.first + open_.count &&
-            marks == open_.marks) {
+        if (extends_run(table, row, marks)) {
             open_.count++;
         } else {
-            store(std::exchange(open_, {table, block, offset, 1, marks}));
+            store(std::exchange(open_, {table, ItemPointerGetBlockNumber(&row),
+                                        ItemPointerGetOffsetNumber(&row), 1, marks}));
         }
     }
+
+    // Whether adding the row would take no space.
+    bool extends_run(int table, const ItemPointerData& row, uint32 marks) const {
+        return table == open_.table && ItemPointerGetBlockNumber(&row) == open_.block &&
+               ItemPointerGetOffsetNumber(&row) == open_.first + open_.count &&
+               marks == open_.marks;
+    }
+
+    Size bytes() const { return bytes_; }
 
     // Returns the runs one by one. Nothing may be added after the first call.
     std::optional<Run> take();
@@ -66,6 +73,7 @@ class RowList {
     pg::Vector<Table> tables_;
     Run open_{};
     int64 stored_ = 0;
+    Size bytes_ = 0;
     Cursor writing_{};
     Cursor reading_{};
 };
