@@ -3,12 +3,6 @@
 
 #include "pg/compat.h"
 
-SEQCACHE_EXPORT_BEGIN
-#include "foreign/foreign.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/restrictinfo.h"
-SEQCACHE_EXPORT_END
-
 namespace seqcache::pg {
 
 // A query that has only a range table, with which a role reads one column. No role means the user.
