@@ -136,8 +136,16 @@ CREATE PROCEDURE fill(name text, options text, next bigint, ids int[]) LANGUAGE 
 END $$;
 CALL fill('restart', 'MINVALUE -2147483648 START 1', -2147483648, '{1, 2, 2147480000}');
 CALL fill('restart_half', 'MINVALUE -2147483648 START 1', -1000000000, '{1, 2, 2147480000}');
+CALL fill('restart_shared', 'MINVALUE -2147483648 START 1', -2000000000, '{1, 2147480000}');
+CREATE TABLE restart_shared_too (id int PRIMARY KEY DEFAULT nextval('restart_shared_seq'));
+INSERT INTO restart_shared_too VALUES (2);
 CALL fill('restart_late', 'MINVALUE -2147483648 START 1', -50000, '{1, 2, 2147480000}');
 CALL fill('restart_over', 'MINVALUE -2147483648 START 1', -5, '{1, 2, 2147480000}');
+CALL fill('restart_import', 'MINVALUE -2147483648 START 1', -2147483648,
+          '{-2147483640, -2147483600, 1, 2147480000}');
+CALL fill('restart_import_down', 'INCREMENT -1 MAXVALUE 2147483647 START -1', 2147483647,
+          '{2147483640, 2147483600, -1, -2147480000}');
+CALL fill('countdown', 'INCREMENT -1 MINVALUE 1 MAXVALUE 1000000', 1000000, '{999990, 1}');
 CALL fill('restart_too_low', 'MINVALUE -9000000000 START 1', -3000000000, '{}');
 CALL fill('restart_down', 'INCREMENT -1 MAXVALUE 2147483647 START -1', 2147483647,
           '{-1, -2, -2147480000}');
@@ -169,6 +177,25 @@ CREATE TABLE by_range1 PARTITION OF by_range FOR VALUES FROM (MINVALUE) TO (1000
 CREATE TABLE open_range (id serial) PARTITION BY RANGE (id);
 CREATE TABLE open_range1 PARTITION OF open_range FOR VALUES FROM (1) TO (1000000);
 CREATE TABLE open_range2 PARTITION OF open_range FOR VALUES FROM (1000000) TO (MAXVALUE);
+CREATE TABLE by_length (id serial CHECK (id > 0 AND length(id::text) <= 6));
+CREATE DOMAIN power AS int CHECK (VALUE < 10 ^ 6);
+CREATE SEQUENCE by_power_seq;
+CREATE TABLE by_power (id power DEFAULT nextval('by_power_seq'));
+CREATE TABLE no_limit (id serial CHECK (id <> 0 AND id IS NOT NULL));
+CREATE TABLE by_subrange (n int, id serial) PARTITION BY LIST (n);
+CREATE TABLE by_subrange1 PARTITION OF by_subrange DEFAULT PARTITION BY RANGE (id, n);
+CREATE TABLE by_subrange11 PARTITION OF by_subrange1 FOR VALUES FROM (1, 0) TO (1000000, MINVALUE);
+CREATE TABLE by_leaf (n int, id serial) PARTITION BY LIST (n);
+CREATE TABLE by_leaf1 PARTITION OF by_leaf (CHECK (id < 1000000)) DEFAULT;
+CREATE TABLE open_leaf (n int, id serial) PARTITION BY LIST (n);
+CREATE TABLE open_leaf1 PARTITION OF open_leaf (CHECK (id < 1000000)) FOR VALUES IN (1);
+CREATE TABLE open_leaf2 PARTITION OF open_leaf DEFAULT;
+INSERT INTO by_length VALUES (999999);
+INSERT INTO by_power VALUES (999999);
+INSERT INTO no_limit VALUES (999999);
+INSERT INTO by_subrange VALUES (1, 999999);
+INSERT INTO by_leaf VALUES (1, 999999);
+INSERT INTO open_leaf VALUES (1, 999999);
 INSERT INTO by_domain VALUES (999999);
 INSERT INTO by_check VALUES (999999);
 INSERT INTO by_check_down VALUES (-999999);
@@ -179,6 +206,7 @@ INSERT INTO open_range VALUES (999999);
 SELECT * FROM seqcache.repair(false);
 -- A sequence that has no id now loses nothing.
 INSERT INTO by_range VALUES (1);
+INSERT INTO by_length VALUES (1);
 SELECT * FROM seqcache.repair(false) WHERE moved;
 ROLLBACK;
 
@@ -287,6 +315,14 @@ CALL behind('argument', 'bigint', $$RETURN nextval(s)$$, $$'@'$$);
 CALL behind('nested', 'bigint', $$LANGUAGE sql AS $f$ SELECT argument_id('@') $f$ $$);
 CALL behind('dynamic', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint;
     BEGIN EXECUTE 'SELECT nextval(''@'')' INTO v; RETURN v; END $f$ $$);
+CALL behind('formatted', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v int;
+    BEGIN EXECUTE format('SELECT nextval(%L)', '@') INTO STRICT v; RETURN v; END $f$ $$);
+CALL behind('dynamic_inside', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint;
+    BEGIN EXECUTE 'SELECT nextval(''@'') * 10' INTO v; RETURN v; END $f$ $$);
+CALL behind('dynamic_after', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint;
+    BEGIN EXECUTE 'SELECT nextval(''@'')' INTO v; RETURN v * 10; END $f$ $$);
+CALL behind('overwritten', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint := nextval('@');
+    BEGIN SELECT v * 10 INTO STRICT v; RETURN v; END $f$ $$);
 CALL behind('scaled', 'bigint', $$RETURN nextval('@') * 10$$);
 CALL behind('shifted', 'bigint', $$LANGUAGE plpgsql AS $f$ DECLARE v bigint := nextval('@');
     BEGIN v := v << 10; RETURN v; END $f$ $$);
@@ -297,6 +333,30 @@ CREATE SEQUENCE not_owned;
 CREATE TABLE not_owned_t (id smallint DEFAULT argument_id('not_owned'));
 SELECT count(*) FROM seqcache.repair(false) WHERE moved;
 EXECUTE outlook;
+ROLLBACK;
+
+-- Names in a function's text
+BEGIN;
+RESET ROLE;
+CREATE SCHEMA health_ids AUTHORIZATION regress_health_owner;
+SET ROLE regress_health_owner;
+CREATE SEQUENCE twin;
+CREATE SEQUENCE health_ids.twin;
+CREATE SEQUENCE health_ids.single;
+CREATE SEQUENCE quoted;
+CREATE FUNCTION inner_id() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('twin') $$;
+CREATE FUNCTION twin_id() RETURNS bigint SET jit = off SET search_path = nowhere, health_ids, health
+    RETURN inner_id();
+CREATE FUNCTION single_id() RETURNS bigint LANGUAGE plpgsql
+    AS $$ BEGIN RETURN nextval('single'); END $$;
+CREATE FUNCTION quoted_id() RETURNS bigint LANGUAGE plpgsql
+    AS $$ DECLARE v bigint; BEGIN EXECUTE 'SELECT nextval(''quoted'')' INTO v; RETURN v; END $$;
+CREATE TABLE t (a int DEFAULT twin_id(), b int DEFAULT single_id(), c int DEFAULT quoted_id());
+INSERT INTO t VALUES (1, 2, 3);
+EXECUTE behind;
+SELECT count(*) FROM seqcache.repair(false) WHERE moved;
+SET LOCAL search_path = health, health_ids;
+INSERT INTO t DEFAULT VALUES RETURNING *;
 ROLLBACK;
 
 -- Repair discards the ids that this session has cached.
@@ -443,6 +503,8 @@ SELECT * FROM seqcache._rows_ahead('pg_class', 'relname', 1, 100, 1);
 SELECT count(*) FROM (SELECT ev_action FROM pg_rewrite WHERE ev_class < 16384
                       UNION ALL SELECT prosqlbody FROM pg_proc WHERE oid < 16384) trees (tree),
                      seqcache._drawn_by(tree, 0);
+SELECT count(seqcache._check_limit(ev_action, 1::int2, true)) = count(*) AS no_limits
+FROM pg_rewrite;
 RESET ROLE;
 REVOKE SELECT, USAGE ON orders_id_seq FROM regress_health_reader;
 SET ROLE regress_health_reader;

@@ -195,7 +195,7 @@ $$;
 -- One row of seqcache.sequences and what repair needs beside it, or none if its subject has just
 -- been dropped. STABLE matters: rows are read with the calling query's snapshot, which is older than
 -- the look at the sequence, so a concurrent insert cannot make it seem behind.
-CREATE FUNCTION seqcache._health(feed seqcache._feed)
+CREATE FUNCTION seqcache._health(feed seqcache._feed, first_look boolean DEFAULT true)
 RETURNS TABLE (ids_left numeric, problem text, next_value bigint, percent_used numeric,
                limited_by text, first_duplicate bigint, furthest_id bigint, note text,
                unchecked boolean, last_stored bigint, last_id bigint)
@@ -270,6 +270,14 @@ BEGIN
                                           CASE WHEN ids_in_range > 0 THEN last_id ELSE own_limit END,
                                           grid);
             taken := ahead.first_taken;
+            IF taken IS NOT NULL AND first_look THEN
+                -- A foreign server has taken its snapshot only now, and keeps it for a second look.
+                IF seqcache._next_value(feed.sequence) <> upcoming
+                   AND (SELECT relkind IN ('f', 'p') FROM pg_class WHERE oid = feed.table_name) THEN
+                    RETURN QUERY SELECT * FROM seqcache._health(feed, first_look => false);
+                    RETURN;
+                END IF;
+            END IF;
             IF taken IS NOT NULL AND ids_in_range > 0 THEN
                 ids_left := div(taken - upcoming, step::numeric);
             ELSIF limited_by IS NULL THEN
@@ -329,10 +337,11 @@ CREATE FUNCTION seqcache._check_limit(expression pg_node_tree, column_number sma
 CREATE FUNCTION seqcache._partition_limit(bound pg_node_tree, ascending boolean) RETURNS bigint
     AS 'MODULE_PATHNAME', 'seqcache_partition_limit' LANGUAGE c STABLE STRICT;
 
--- The last id that a column's CHECK constraints accept, and the last that has a partition, both
+-- The last id that a column's CHECK constraints accept, and the last that some partition takes, both
 -- multiplied by the direction. A child's constraints only say which of its parent's rows it holds.
 CREATE FUNCTION seqcache._last_accepted(table_name regclass, column_name name, direction numeric,
-                                        OUT by_checks numeric, OUT by_partitions numeric)
+                                        OUT by_checks numeric, OUT by_partitions numeric,
+                                        OUT understood boolean)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -352,15 +361,27 @@ BEGIN
         WHERE conrelid = table_name
           AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = table_name)
     )
-    SELECT min(seqcache._check_limit(conbin, fed.attnum, direction > 0) * direction)
-    INTO by_checks FROM checks;
+    SELECT min(id * direction), count(id) = count(conbin) INTO by_checks, understood
+    FROM checks, seqcache._check_limit(conbin, fed.attnum, direction > 0) id;
 
-    SELECT max(seqcache._partition_limit(c.relpartbound, direction > 0) * direction)
-    INTO by_partitions
-    FROM pg_partitioned_table p
-    JOIN pg_inherits i ON i.inhparent = p.partrelid
-    JOIN pg_class c ON c.oid = i.inhrelid
-    WHERE p.partrelid = table_name AND p.partnatts = 1 AND p.partattrs[0] = fed.attnum;
+    WITH RECURSIVE tree(relid, attnum, last_id) AS (
+        SELECT table_name::oid, fed.attnum, 'Infinity'::numeric
+        UNION ALL
+        SELECT c.oid, a.attnum, least(
+            tree.last_id,
+            CASE WHEN p.partattrs[0] = tree.attnum
+                 THEN seqcache._partition_limit(c.relpartbound, direction > 0) * direction END,
+            (SELECT min(seqcache._check_limit(conbin, a.attnum, direction > 0) * direction)
+             FROM pg_constraint WHERE conrelid = c.oid))
+        FROM tree
+        JOIN pg_partitioned_table p ON p.partrelid = tree.relid
+        JOIN pg_inherits i ON i.inhparent = tree.relid
+        JOIN pg_class c ON c.oid = i.inhrelid
+        JOIN pg_attribute a ON (a.attrelid, a.attname) = (c.oid, column_name)
+    )
+    SELECT max(last_id) INTO by_partitions
+    FROM tree
+    WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = tree.relid);
 END
 $$;
 
@@ -389,7 +410,7 @@ DECLARE
 BEGIN
     -- Anyone can name a sequence in a default, and fill that table with anything. So a table pushes
     -- the sequence only if its owner could, and holds it back only if its owner may draw from it.
-    SELECT min(upcoming) AS upcoming,
+    SELECT max(upcoming) AS upcoming,
            bool_or(f.readable AND (behind OR h.unchecked)) AS unwell,
            bool_or(pushes AND behind) AS behind,
            bool_or(holds AND f.by_client) AS in_blocks,
@@ -459,10 +480,11 @@ BEGIN
                      seqcache._last_accepted(table_name, column_name, direction) a,
                      LATERAL (VALUES (a.by_checks, 1), (a.by_partitions, 10)) ends (id, factor)
                 WHERE id < ahead.last_free * direction
-                  AND seqcache._ids(target + margin, id, stride) * factor
-                      < least(ids_before, seqcache._ids(fed.upcoming, id, stride)))
+                      AND seqcache._ids(target + margin, id, stride) * factor
+                          < least(ids_before, seqcache._ids(fed.upcoming, id, stride))
+                   OR NOT a.understood AND ids_before > 0)
             THEN
-                refusal := 'a move would leave fewer ids that constraints and partitions accept';
+                refusal := 'a move might leave fewer ids that constraints and partitions accept';
             ELSIF EXISTS (
                 SELECT
                 FROM unnest(fed.other_tables, fed.other_columns) other (table_name, column_name),

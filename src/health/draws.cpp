@@ -61,12 +61,55 @@ Node* result_of(Node* body) {
     return reinterpret_cast<Node*>(linitial_node(TargetEntry, query->targetList)->expr);
 }
 
+// The schemas in a function's SET search_path, if it has that clause.
+std::optional<List*> search_path_of(HeapTuple function) {
+    constexpr const char* kPrefix = "search_path=";
+    bool is_null = false;
+    const Datum settings = SysCacheGetAttr(PROCOID, function, Anum_pg_proc_proconfig, &is_null);
+    if (is_null) return std::nullopt;
+    ArrayIterator each = array_create_iterator(DatumGetArrayTypeP(settings), 0, nullptr);
+    for (Datum element = 0; array_iterate(each, &element, &is_null);) {
+        char* setting = TextDatumGetCString(element);
+        List* names = NIL;
+        if (strncmp(setting, kPrefix, strlen(kPrefix)) != 0 ||
+            !SplitIdentifierString(setting + strlen(kPrefix), ',', &names)) {
+            continue;
+        }
+        List* schemas = NIL;
+        for (const char* name : pg::Each<char>(names)) {
+            schemas = lappend_oid(schemas, get_namespace_oid(name, true));
+        }
+        return schemas;
+    }
+    return std::nullopt;
+}
+
+// The sequence of this name, if just one schema has one.
+Oid only_sequence_named(const char* name) {
+    Relation classes = table_open(RelationRelationId, AccessShareLock);
+    ScanKeyData key;
+    ScanKeyInit(&key, Anum_pg_class_relname, BTEqualStrategyNumber, F_NAMEEQ,
+                CStringGetDatum(name));
+    SysScanDesc scan = systable_beginscan(classes, ClassNameNspIndexId, true, nullptr, 1, &key);
+    Oid sequence = InvalidOid;
+    int count = 0;
+    for (HeapTuple tuple = nullptr; count < 2 && (tuple = systable_getnext(scan)) != nullptr;) {
+        const auto* row = pg::row_of<Form_pg_class>(tuple);
+        if (row->relkind != RELKIND_SEQUENCE || row->relpersistence == RELPERSISTENCE_TEMP)
+            continue;
+        sequence = ++count == 1 ? row->oid : InvalidOid;
+    }
+    systable_endscan(scan);
+    table_close(classes, AccessShareLock);
+    return sequence;
+}
+
 class Search {
   public:
     explicit Search(Oid table_schema) : table_schema_(table_schema) {}
 
     const pg::Vector<Draw>& in_default(Node* expression) {
-        in_tree(expression, {expression, {true, {}}, table_schema_, InvalidOid, 0});
+        in_tree(expression, {expression, {true, {}}, table_schema_, InvalidOid, 0, {}});
         return draws_;
     }
 
@@ -80,6 +123,7 @@ class Search {
         Oid schema;    // of the function
         Oid passed;    // a sequence among the function's arguments
         int depth;
+        std::optional<List*> path;  // as set by the function or one of its callers
     };
 
     struct Walk {
@@ -87,8 +131,9 @@ class Search {
         Scope scope;
     };
 
-    // A name in a string follows the search path of whoever inserts. The schemas of the table and
-    // the function, and then public, stand in for that path.
+    // Unless a function sets the search path, a name in a string follows that of whoever inserts.
+    // The schemas of the table and the function, and then public, stand in for it. Last of all,
+    // `find` is called without a schema: the name must be on a path that is not known here.
     template <typename Find>
     void look_up(const char* text, const Scope& scope, Find find) const {
         List* parts = NIL;
@@ -99,10 +144,18 @@ class Search {
                  get_namespace_oid(static_cast<char*>(list_nth(parts, parts->length - 2)), true));
             return;
         }
-        for (const Oid schema : {Oid{PG_CATALOG_NAMESPACE}, table_schema_, scope.schema,
-                                 get_namespace_oid("public", true)}) {
-            if (find(name, schema)) return;
+        if (find(name, Oid{PG_CATALOG_NAMESPACE})) return;
+        if (scope.path) {
+            for (int i = 0; i < list_length(*scope.path); i++) {
+                if (find(name, list_nth_oid(*scope.path, i))) return;
+            }
+        } else {
+            for (const Oid schema :
+                 {table_schema_, scope.schema, get_namespace_oid("public", true)}) {
+                if (find(name, schema)) return;
+            }
         }
+        find(name, std::nullopt);
     }
 
     static Oid if_sequence(Oid relation) {
@@ -112,8 +165,9 @@ class Search {
     Oid sequence_named(const char* text, const Scope& scope) const {
         Oid sequence = InvalidOid;
         if (text == nullptr) return sequence;
-        look_up(text, scope, [&](const char* name, Oid schema) {
-            sequence = if_sequence(get_relname_relid(name, schema));
+        look_up(text, scope, [&](const char* name, std::optional<Oid> schema) {
+            sequence =
+                schema ? if_sequence(get_relname_relid(name, *schema)) : only_sequence_named(name);
             return OidIsValid(sequence);
         });
         return sequence;
@@ -181,11 +235,12 @@ class Search {
             draws_.push_back({passed, {}});
         } else if (is_new({function, passed})) {
             in_body(tuple, {nullptr, way.through(row->prorettype, -1), row->pronamespace, passed,
-                            caller.depth + 1});
+                            caller.depth + 1, caller.path});
         }
     }
 
     void in_body(HeapTuple function, Scope scope) {
+        if (const std::optional<List*> path = search_path_of(function)) scope.path = path;
         bool is_null = false;
         const Datum tree = SysCacheGetAttr(PROCOID, function, Anum_pg_proc_prosqlbody, &is_null);
         if (!is_null) {
@@ -203,7 +258,7 @@ class Search {
             (language_name != nullptr && strcmp(language_name, "plpgsql") == 0);
         const SourceText text =
             is_readable ? read_source(source) : SourceText{{}, mentions_nextval(source)};
-        if (text.quotes_nextval) draws_.push_back({scope.passed, scope.way});
+        if (text.may_draw) draws_.push_back({scope.passed, {}});
         for (const TextCall& call : text.calls) in_text_call(call, scope);
     }
 
@@ -212,7 +267,7 @@ class Search {
         CHECK_FOR_INTERRUPTS();
         const Way way{scope.way.verbatim && call.returned, scope.way.casts.within(call.casts)};
         pg::Vector<Oid> functions;
-        const auto find = [&](const char* name, std::optional<Oid> schema) {
+        look_up(call.function, scope, [&](const char* name, std::optional<Oid> schema) {
             CatCList* namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
             for (int i = 0; i < namesakes->n_members; i++) {
                 const auto* row = pg::row_of<Form_pg_proc>(&namesakes->members[i]->tuple);
@@ -220,12 +275,7 @@ class Search {
             }
             ReleaseSysCacheList(namesakes);
             return !functions.empty();
-        };
-        look_up(call.function, scope, find);
-        // Then it must be on a search path that is not known here.
-        if (functions.empty()) {
-            look_up(call.function, scope, [&](const char* name, Oid) { return find(name, {}); });
-        }
+        });
         for (const Oid function : functions) {
             in_call(function, sequence_named(call.literal, scope), way, scope);
         }

@@ -13,6 +13,9 @@ namespace {
 // How far a value lies beyond the sequence's next one. This spares the code a descending case.
 using Distance = uint64;
 
+// A run of ids is nearly exhausted beside one that is this many times as long.
+constexpr int kFarLonger = 10;
+
 struct Path {
     int64 next;
     int64 step;
@@ -20,6 +23,7 @@ struct Path {
     bool ascends() const { return step > 0; }
     Distance stride() const { return ascends() ? step : -static_cast<uint64>(step); }
     bool reaches(int64 id) const { return ascends() ? id >= next : id <= next; }
+    bool is_before_zero() const { return next != 0 && reaches(0); }
     int64 id_at(Distance distance) const {
         return static_cast<int64>(ascends() ? next + distance : next - distance);
     }
@@ -139,15 +143,16 @@ struct Run {
     uint64 ids(Path path) const { return end / path.stride() - row / path.stride(); }
 };
 
-// The longest run between the rows, or one of the longest if all are narrower than a slice.
-Run widest_gap(const pg::Vector<Column>& columns, Path path, Stretch rows) {
+// The longest run between the rows that follows a row nearer than `before`, or one of the longest
+// if all are narrower than a slice.
+Run widest_gap(const pg::Vector<Column>& columns, Path path, Stretch rows, Distance before) {
     Run best{rows.near, rows.near};
     Slices slices(path, rows);
     scan_all(columns, slices);
     Distance previous = rows.near;
     for (const std::optional<Stretch>& slice : slices.rows()) {
         if (!slice) continue;
-        if (slice->near > previous) {
+        if (slice->near > previous && previous < before) {
             const Run between{previous, slice->near - 1};
             if (between.ids(path) > best.ids(path)) best = between;
         }
@@ -160,15 +165,16 @@ Run widest_gap(const pg::Vector<Column>& columns, Path path, Stretch rows) {
 //
 // That is the one beyond all rows, as a rule: a gap between them may hold the ids of deleted rows.
 // A gap must be so much longer than both alternatives that they are nearly exhausted beside it.
-// Whoever restarted a sequence on the far side of zero has chosen not to use the gaps.
+// Whoever restarted a sequence on the far side of zero has chosen that side over the gaps among
+// the old rows.
 Run best_run(const pg::Vector<Column>& columns, Path path, Stretch rows, Distance end,
              uint64 ids_left) {
-    constexpr int kGapFactor = 10;
     const Run beyond{rows.far, end};
-    const bool restarted = path.next != 0 && path.reaches(0) && ids_left > 0;
-    const int128 to_beat = int128{std::max(beyond.ids(path), ids_left)} * kGapFactor;
-    if (restarted || Run{rows.near, rows.far}.ids(path) <= to_beat) return beyond;
-    const Run gap = widest_gap(columns, path, rows);
+    const bool restarted = path.is_before_zero() && ids_left > 0;
+    const int128 to_beat = int128{std::max(beyond.ids(path), ids_left)} * kFarLonger;
+    const Distance before = restarted ? path.distance_to(0) : rows.far;
+    if (rows.near >= before || Run{rows.near, rows.far}.ids(path) <= to_beat) return beyond;
+    const Run gap = widest_gap(columns, path, rows, before);
     return gap.ids(path) > to_beat ? gap : beyond;
 }
 
@@ -196,7 +202,9 @@ Datum compare(FunctionCallInfo fcinfo, const pg::Vector<Column>& columns) {
     found[kFirstTaken] = path.id_at(rows->near);
     const uint64 ids_left = rows->near / path.stride();
     const Run best = best_run(columns, path, *rows, end, ids_left);
-    if (ids_left == 0 || best.ids(path) > ids_left) {
+    // The far side of zero was chosen on purpose, perhaps for the sake of another column.
+    const bool has_own_side = path.is_before_zero() && rows->near >= path.distance_to(0);
+    if (ids_left == 0 || best.ids(path) > int128{ids_left} * (has_own_side ? kFarLonger : 1)) {
         found[kFirstDuplicate] = found[kFirstTaken];
         found[kRowToPass] = path.id_at(best.row);
         found[kLastFree] = path.id_at(best.end);

@@ -67,14 +67,18 @@ class Reader {
   public:
     explicit Reader(const char* source) : tokens_(tokens_of(source)) {}
 
-    SourceText read() const {
-        SourceText found;
+    pg::Vector<TextCall> calls() const {
+        check_stack_depth();
+        pg::Vector<TextCall> found;
         for (int i = 0; i < tokens_.size(); i++) {
             CHECK_FOR_INTERRUPTS();
             if (is(i, Kind::String) && mentions_nextval(tokens_[i].text)) {
-                found.quotes_nextval = true;
+                for (TextCall call : Reader(tokens_[i].text).calls()) {
+                    call.returned = call.returned && returns_executed(i, call.casts);
+                    found.push_back(call);
+                }
             } else if (is(i, Kind::Name) && is(i + 1, "(")) {
-                found.calls.push_back(call_at(i));
+                found.push_back(call_at(i));
             }
         }
         return found;
@@ -87,6 +91,7 @@ class Reader {
         return exists(i) && !is(i, Kind::String) && pg_strcasecmp(tokens_[i].text, text) == 0;
     }
     bool assigns(int i) const { return is(i, ":=") || is(i, "=") || is(i, "default"); }
+    int variable_after(int into) const { return into + (is(into + 1, "strict") ? 2 : 1); }
 
     int closing_parenthesis(int i) const {
         for (int depth = 0; exists(i); i++) {
@@ -134,8 +139,8 @@ class Reader {
             }
         }
 
-        if (is(left, "select") && is(right, "into") && is(right + 2, ";")) {
-            call.returned = returns_variable(right + 1, call.casts);
+        if (is(left, "select") && is(right, "into") && is(variable_after(right) + 1, ";")) {
+            call.returned = returns_variable(variable_after(right), call.casts);
         } else if (is(left, "select")) {
             if (is(right, "as")) right += 2;
             call.returned = !exists(is(right, ";") ? right + 1 : right);
@@ -148,6 +153,14 @@ class Reader {
         return call;
     }
 
+    // Whether the string at i is a whole statement for EXECUTE, and its result is returned.
+    bool returns_executed(int i, Bounds& casts) const {
+        const bool is_format = is(i - 2, "format") && is(i - 1, "(") && is(i + 1, ",");
+        const int into = (is_format ? closing_parenthesis(i - 1) : i) + 1;
+        return is(i - (is_format ? 3 : 1), "execute") && is(into, "into") &&
+               returns_variable(variable_after(into), casts);
+    }
+
     // Whether the variable that is set at i is returned, and set nowhere else.
     bool returns_variable(int set_at, Bounds& casts) const {
         if (!is(set_at, Kind::Name)) return false;
@@ -155,7 +168,8 @@ class Reader {
         for (int i = 0; i < tokens_.size(); i++) {
             if (!is(i, tokens_[set_at].text)) continue;
             casts = casts.within(type_at(i + 1).value_or(Bounds{}));
-            if (i != set_at && (assigns(i + 1) || is(i - 1, "into"))) return false;
+            const bool is_set = assigns(i + 1) || is(i - 1, "into") || is(i - 1, "strict");
+            if (is_set && i != set_at) return false;
             if (is(i - 1, "return") && !is(i + 1, ";")) return false;
             returned = returned || is(i - 1, "return");
         }
@@ -179,7 +193,7 @@ SourceText read_source(const char* source) {
     // Reading takes quadratic time at worst, and no generator of ids is anywhere near this long.
     constexpr Size kLongestSource = Size{32} * 1024;
     if (strlen(source) > kLongestSource) return {{}, mentions_nextval(source)};
-    return Reader(source).read();
+    return {Reader(source).calls()};
 }
 
 }  // namespace seqcache::health

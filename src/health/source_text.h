@@ -18,7 +18,7 @@ struct TextCall {
 
 struct SourceText {
     pg::Vector<TextCall> calls;
-    bool quotes_nextval = false;  // a string mentions it, as for EXECUTE
+    bool may_draw = false;  // the text could not be read, and mentions nextval
 };
 
 SourceText read_source(const char* source);

@@ -141,6 +141,27 @@ def test_a_shards_rows_are_compared_for_their_owner(server, database, cursor, ty
     assert server.query(PROBLEMS, dbname=database) == [("s", "unchecked")]
 
 
+def test_concurrent_inserts_into_a_shard_do_not_look_like_imports(server, database, cursor):
+    cursor.execute("""CREATE EXTENSION postgres_fdw;
+        CREATE SERVER shard FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host %s, port %s, dbname %s);
+        CREATE USER MAPPING FOR CURRENT_USER SERVER shard OPTIONS (user 'postgres');
+        CREATE TABLE t (id serial) PARTITION BY RANGE (id); CREATE TABLE stored (id int);
+        CREATE TABLE near PARTITION OF t FOR VALUES FROM (MINVALUE) TO (1);
+        CREATE FOREIGN TABLE far PARTITION OF t DEFAULT SERVER shard OPTIONS (table_name 'stored')
+        """, [server.host, str(server.port), database])
+    # The view waits here after its look at the sequence, and before it reaches the shard.
+    cursor.execute("BEGIN; LOCK near")
+    with ThreadPoolExecutor() as pool:
+        health = pool.submit(server.query, "SELECT next_value, problem FROM seqcache.sequences",
+                             dbname=database)
+        try:
+            server.wait_until("SELECT count(*) = 1 FROM pg_locks WHERE NOT granted")
+            cursor.execute("INSERT INTO far DEFAULT VALUES")
+        finally:
+            cursor.execute("COMMIT")
+    assert health.result() == [(2, None)]
+
+
 def test_other_foreign_tables_are_unchecked(server, database, cursor):
     cursor.execute("""CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
         CREATE FOREIGN TABLE t (id serial) SERVER files OPTIONS (program 'echo 5')""")
