@@ -110,6 +110,12 @@ class Search {
 
     const pg::Vector<Draw>& in_default(Node* expression) {
         in_tree(expression, {expression, {true, {}}, table_schema_, InvalidOid, 0, {}});
+        // One body at a time: each may be as deep as the stack allows, and anyone can write one.
+        while (!bodies_.empty()) {
+            const Body body = bodies_[bodies_.size() - 1];
+            bodies_.resize(bodies_.size() - 1);
+            in_body(body.function, body.scope);
+        }
         return draws_;
     }
 
@@ -124,6 +130,11 @@ class Search {
         Oid passed;    // a sequence among the function's arguments
         int depth;
         std::optional<List*> path;  // as set by the function or one of its callers
+    };
+
+    struct Body {
+        HeapTuple function;
+        Scope scope;
     };
 
     struct Walk {
@@ -234,8 +245,9 @@ class Search {
         } else if (caller.depth == kDeepestCall) {
             draws_.push_back({passed, {}});
         } else if (is_new({function, passed})) {
-            in_body(tuple, {nullptr, way.through(row->prorettype, -1), row->pronamespace, passed,
-                            caller.depth + 1, caller.path});
+            bodies_.push_back({tuple,
+                               {nullptr, way.through(row->prorettype, -1), row->pronamespace,
+                                passed, caller.depth + 1, caller.path}});
         }
     }
 
@@ -297,6 +309,7 @@ class Search {
     Oid table_schema_;
     pg::Vector<Draw> draws_;
     pg::Vector<Call> seen_;
+    pg::Vector<Body> bodies_;  // yet to be read
 };
 static_assert(std::is_trivially_destructible_v<Search>);
 

@@ -83,6 +83,14 @@ def test_tables_come_and_go_meanwhile(server, database, cursor):
             assert [row for row in cursor if row[1]] == [("t_id_seq", "behind")]
 
 
+def test_deep_expressions_do_not_stop_the_view(cursor):
+    cursor.execute("CREATE SEQUENCE s; CREATE FUNCTION f0() RETURNS bigint RETURN nextval('s')")
+    for n in range(1, 8):
+        cursor.execute(f"CREATE FUNCTION f{n}() RETURNS bigint RETURN f{n - 1}(){' + 1' * 2500}")
+    cursor.execute(f"CREATE TABLE deep (id bigint DEFAULT f7()); {IMPORTED}; {PROBLEMS}")
+    assert cursor.fetchall() == [("s", "unchecked"), ("t_id_seq", "behind")]
+
+
 def test_a_locked_table_is_reported_after_lock_timeout(server, database, cursor):
     cursor.execute(f"{IMPORTED}; CREATE TABLE other (id serial)")
     cursor.execute("BEGIN; LOCK t")
