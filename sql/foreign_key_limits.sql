@@ -62,7 +62,7 @@ COPY labelled (own) FROM PROGRAM 'yes a | head -100';
 -- A user's cast runs for every row, even between built-in types.
 CREATE SEQUENCE calls;
 CREATE FUNCTION count_call(point) RETURNS int LANGUAGE plpgsql
-    AS $$ BEGIN RETURN nextval('calls'); END $$;
+    AS $$ BEGIN RETURN nextval('calls') * pg_trigger_depth(); END $$;
 CREATE CAST (point AS int) WITH FUNCTION count_call AS IMPLICIT;
 CREATE TABLE numbers (n int PRIMARY KEY);
 INSERT INTO numbers SELECT i FROM upto(50);

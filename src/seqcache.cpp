@@ -40,10 +40,7 @@ void process_utility(PlannedStmt* planned, const char* text, bool read_only_tree
                      QueryCompletion* completion) {
     const Node* statement = planned->utilityStmt;
     const auto* copy = reinterpret_cast<const CopyStmt*>(statement);
-    if (IsA(statement, DropStmt) || IsA(statement, DropOwnedStmt) ||
-        IsA(statement, CreateFunctionStmt)) {
-        fkey::undo_redirections();
-    } else if (IsA(statement, CopyStmt) && copy->is_from) {
+    if (IsA(statement, CopyStmt) && copy->is_from) {
         if (const std::optional<uint64> rows = writer::try_copy(copy, text)) {
             if (completion != nullptr) SetQueryCompletion(completion, CMDTAG_COPY, *rows);
             CommandCounterIncrement();

@@ -9,10 +9,9 @@ namespace seqcache::fkey {
 namespace {
 
 // A listed row's marks say which checks it needs. Checks beyond the bits share them.
-constexpr int kCheckBits = 30;
+constexpr int kCheckBits = 31;
 constexpr uint32 kEveryCheck = (uint32{1} << kCheckBits) - 1;
-constexpr uint32 kStandsAlone = uint32{1} << kCheckBits;  // and not for later rows with its keys
-constexpr uint32 kMayRepeat = kStandsAlone << 1;          // the keys of an earlier row
+constexpr uint32 kMayRepeat = uint32{1} << kCheckBits;  // the keys of an earlier row
 
 bool is_after_insert(const Trigger& trigger) {
     return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype);
@@ -56,7 +55,8 @@ bool only_checks_keys(const TriggerDesc* triggers) {
            std::all_of(triggers->triggers, triggers->triggers + triggers->numtriggers,
                        [](const Trigger& trigger) {
                            return !is_after_insert(trigger) ||
-                                  (is_check_trigger(trigger) && !trigger.tgdeferrable);
+                                  (is_check_trigger(trigger) && !trigger.tgdeferrable &&
+                                   child_key(trigger.tgconstraint).runs_no_user_code);
                        });
 }
 
@@ -67,7 +67,6 @@ Backlog::Checks Backlog::add_table(ResultRelInfo* table) {
         Trigger* trigger = &triggers->triggers[i];
         if (!fires(*trigger)) continue;
         const ChildKey key = child_key(trigger->tgconstraint);
-        lists_every_row_ = lists_every_row_ || !key.runs_no_user_code;
         const uint32 mark = uint32{1} << added.checks.size() % kCheckBits;
         added.checks.push_back({trigger, key, constraint_of(key), mark});
     }
@@ -122,7 +121,6 @@ void Backlog::add_row(Checks checks, TupleTableSlot* row) {
 // First rows that lie scattered among repeats take a run each, and without end if the keys outgrow
 // their sets. So a long list takes in the rest of each page too, and its repeats are skipped later.
 inline uint32 Backlog::marks_for(int table, TupleTableSlot* row) {
-    if (lists_every_row_) return kEveryCheck | kStandsAlone;
     constexpr uint32 kRestOfPage = kEveryCheck | kMayRepeat;
     const bool is_long = rows_.bytes() >= pg::work_mem_bytes() / 4;
     if (is_long && rows_.extends_run(table, row->tts_tid, kRestOfPage)) return kRestOfPage;
@@ -158,7 +156,7 @@ void Backlog::check_run(const RowList::Run& run, TupleTableSlot* slot, EState* e
             if ((run.marks & check.mark) == 0) continue;
             if ((run.marks & kMayRepeat) != 0 && !is_new(check, slot)) continue;
             if (passes(check, slot)) continue;
-            if ((run.marks & kStandsAlone) == 0) require_live(rel, slot);
+            require_live(rel, slot);
             run_stock_trigger(rel, check.trigger, slot);
         }
         ResetPerTupleExprContext(estate);

@@ -8,8 +8,9 @@
 
 namespace seqcache::fkey {
 
-// Whether every AFTER INSERT trigger here, if there is any, checks a NOT DEFERRABLE foreign key.
-// Then nothing can run between the last row and the checks, or between two checks.
+// Whether every AFTER INSERT trigger here, if there is any, checks a NOT DEFERRABLE foreign key
+// without users' code. Then nothing can run between the last row and the checks, or between two
+// checks. It reads the catalogs, so the triggers must not be the relcache's own.
 bool only_checks_keys(const TriggerDesc* triggers);
 
 // Lists the first row with each key, so parents are still locked in row order, then trigger order.
@@ -68,7 +69,6 @@ class Backlog {
     RowList rows_;
     pg::Vector<Table> tables_;
     pg::Vector<Constraint*> constraints_;
-    bool lists_every_row_ = false;  // a check runs user code, which may change any table
     int open_probes_ = 0;
 };
 

@@ -1,6 +1,5 @@
 #include "fkey/constraint.h"
 
-#include "catalog/pg_collation_d.h"
 #include "pg/catalog.h"
 #include "pg/compat.h"
 

@@ -95,6 +95,16 @@ void for_deferrable_checks(Relation table, Visit visit) {
     }
 }
 
+// Gives every table the server's function back.
+void undo_redirections() {
+    while (!dlist_is_empty(&redirections)) {
+        Relation table = reinterpret_cast<Redirection*>(dlist_head_node(&redirections))->table;
+        for_deferrable_checks(table,
+                              [](Trigger& trigger) { trigger.tgfoid = F_RI_FKEY_CHECK_INS; });
+        pg::untie_memory_from(table);
+    }
+}
+
 void end_transaction(XactEvent /*event*/, void* /*argument*/) {
     if (so_far.redirected) {
         // DDL may have ended the redirections early, which says nothing about the next transaction.
@@ -140,15 +150,6 @@ void redirect_deferred_checks(Relation table, std::optional<uint64> rows) {
 }
 
 bool is_redirected(const Trigger& trigger) { return trigger.tgfoid == own_function; }
-
-void undo_redirections() {
-    while (!dlist_is_empty(&redirections)) {
-        Relation table = reinterpret_cast<Redirection*>(dlist_head_node(&redirections))->table;
-        for_deferrable_checks(table,
-                              [](Trigger& trigger) { trigger.tgfoid = F_RI_FKEY_CHECK_INS; });
-        pg::untie_memory_from(table);
-    }
-}
 
 void install_deferred_checks() {
     RegisterXactCallback(end_transaction, nullptr);

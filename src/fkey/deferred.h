@@ -14,9 +14,6 @@ void redirect_deferred_checks(Relation table, std::optional<uint64> rows);
 
 bool is_redirected(const Trigger& trigger);
 
-// Gives every table the server's function back.
-void undo_redirections();
-
 void install_deferred_checks();
 
 }  // namespace seqcache::fkey

@@ -115,16 +115,15 @@ TableFacts work_out_own_facts(Relation table) {
         AllocSetContextCreate(CurrentMemoryContext, "seqcache table facts", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
     TableFacts facts{check_table(table)};
-    MemoryContextSwitchTo(caller);
-    MemoryContextDelete(scratch);
-
-    const TriggerDesc* triggers = table->trigdesc;
+    const TriggerDesc* triggers = CopyTriggerDesc(table->trigdesc);
     facts.only_checks_keys = fkey::only_checks_keys(triggers);
     for (int i = 0; triggers != nullptr && i < triggers->numtriggers; i++) {
         const Trigger& trigger = triggers->triggers[i];
         facts.has_row_triggers |= TRIGGER_FOR_INSERT(trigger.tgtype) &&
                                   TRIGGER_FOR_ROW(trigger.tgtype) && !trigger.tgisinternal;
     }
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(scratch);
     return facts;
 }
 
