@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,12 @@ class Postgres:
         need("make", "g++")
         with locked(build_dir or self.build_dir) as directory:
             return run(self.make_command(JOBS, *arguments), self.env, cwd=directory)
+
+    def build_library(self, source: Path, library: Path) -> None:
+        """Compiles a test's C file with the server's own compiler, which its headers need."""
+        run([*shlex.split(self.config["CC"]), "-shared", "-fPIC", "-O1", "-Wall", "-Werror",
+             "-D_GNU_SOURCE", f"-isystem{self.headers}", "-o", library, source, "-ldl"], self.env)
+        hand_over(library)
 
 
 def debian_postgres() -> Postgres:

@@ -6,8 +6,6 @@ from pathlib import Path
 import psycopg2
 import pytest
 
-from tools.system import hand_over, need, run
-
 SCHEMA = """
     CREATE SCHEMA vault;
     CREATE TABLE vault.plain (id bigint PRIMARY KEY);
@@ -50,11 +48,8 @@ REFUSALS = {
 
 @pytest.fixture(scope="module")
 def library(installation):
-    need("gcc")
     built = installation.pkglibdir / "refuse.so"
-    run(["gcc", "-shared", "-fPIC", "-Wall", "-Werror", "-D_GNU_SOURCE", "-isystem",
-         installation.postgres.headers, Path(__file__).with_name("refuse.c"), "-o", built])
-    hand_over(built)
+    installation.postgres.build_library(Path(__file__).with_name("refuse.c"), built)
     return built.stem
 
 

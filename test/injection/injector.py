@@ -1,12 +1,10 @@
 """A server whose reads, file extensions and allocations can be made to fail; see injector.c."""
 
-import shlex
 from pathlib import Path
 
 import psycopg2
 
 from tools.server import PRELOAD, Server
-from tools.system import hand_over, run
 
 ANYWHERE = 0  # as the place of a file's event
 SQLSTATES = {"read": "58030", "extension": "53100", "allocation": "53200"}
@@ -19,18 +17,11 @@ class InjectedServer(Server):
         super().__init__(installation, {**PRELOAD, **reads, "fsync": "off", "autovacuum": "off",
                                         "shared_buffers": "8MB", "jit": "off",
                                         "log_min_error_statement": "panic"})
-        postgres = installation.postgres
         self.library = self.directory / "injector.so"
-        run([*shlex.split(postgres.config["CC"]), "-shared", "-fPIC", "-O1", "-Wall", "-Werror",
-             "-D_GNU_SOURCE", f"-isystem{postgres.headers}", "-o", self.library,
-             Path(__file__).with_suffix(".c"), "-ldl"], postgres.env)
-        hand_over(self.library)
+        installation.postgres.build_library(Path(__file__).with_suffix(".c"), self.library)
 
     def start(self):
-        command = shlex.join(["env", f"LD_PRELOAD={self.library}", str(self.bindir / "postgres")])
-        launcher = self.write_file("launcher", f'#!/bin/sh\nexec {command} "$@"\n'.encode())
-        launcher.chmod(0o755)
-        self.control("pg_ctl", "start", "-t", "300", "-l", self.log_file, "-p", launcher)
+        super().start(["env", f"LD_PRELOAD={self.library}"])
 
     def create_functions(self):
         self.query("""
