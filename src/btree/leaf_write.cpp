@@ -8,6 +8,9 @@ namespace {
 // What one record takes besides its tuple or image: headers, a block reference and padding.
 constexpr Size kRecordOverhead = 48;
 
+// A record takes longer than its bytes in an image do, so appends choose an image a little sooner.
+constexpr Size kAppendOverhead = 2 * kRecordOverhead;
+
 }  // namespace
 
 void Leaf::write(const Plan& plan) {
@@ -16,9 +19,10 @@ void Leaf::write(const Plan& plan) {
     const bool logged = RelationNeedsWAL(index_.rel);
     const Size room_before = room();
     const Size image_size = BLCKSZ - room_before + bytes + plan.count * sizeof(ItemIdData);
+    const Size overhead = is_rightmost() ? kAppendOverhead : kRecordOverhead;
     // The first record after a checkpoint carries an image anyway.
     const bool as_records =
-        logged && (plan.count == 1 || (bytes + plan.count * kRecordOverhead <= image_size &&
+        logged && (plan.count == 1 || (bytes + plan.count * overhead <= image_size &&
                                        !XLogCheckBufferNeedsBackup(buffer_)));
     if constexpr (pg::kHasAssertions) assert_may_write(plan);
     START_CRIT_SECTION();

@@ -22,8 +22,14 @@ def test_row_too_large_to_be_read_again(cursor, columns):
     insert = (f"INSERT INTO t SELECT k, {', '.join('x' * columns)} FROM"
               f" (SELECT {{}} k, repeat('x', CASE i WHEN 20 THEN {64 * MB} ELSE 1 END) x"
               "   FROM generate_series(1, 30) i OFFSET 0) source")
-    with pytest.raises(psycopg2.InternalError, match="invalid memory alloc request size"):
-        cursor.execute(insert.format("i"))
+    errors = []
+    for enabled in ("off", "on"):
+        cursor.execute(f"SET seqcache.enabled = {enabled}")
+        # The wording depends on the minor release.
+        with pytest.raises(psycopg2.Error, match="invalid memory alloc|tuple is too big") as error:
+            cursor.execute(insert.format("i"))
+        errors.append(error.value.pgcode)
+    assert errors[0] == errors[1]
     with pytest.raises(psycopg2.errors.UniqueViolation):
         cursor.execute(insert.format("i % 10"))
     assert counted(cursor, "insert_statements") == 2
