@@ -86,6 +86,8 @@ void remember(Oid sequence, int64 value) {
         owner = context;
         create_cache();
     }
+    // In a fuller table, lookups often mispredict how many entries they must pass.
+    if (cache->members * uint64{4} > cache->size) entries_grow(cache, cache->size * 2);
     bool found = false;
     Entry* entry = entries_insert(cache, sequence, &found);
     fresh.status = entry->status;

@@ -11,7 +11,7 @@ namespace {
 //
 // They may be held while the session waits for a lock, because nothing waits for the other pins of
 // a sequence's page to go: it is never vacuumed or pruned.
-std::array<Buffer, 16> kept;
+std::array<Buffer, 64> kept;
 int kept_count = 0;
 uint64 current_round = 1;
 

@@ -68,6 +68,29 @@ bool has_users_types(Relation table) {
     return false;
 }
 
+// On a row or two a batch gains nothing but the probes of foreign keys. A session whose last few
+// loads were that small looks whether the next one is.
+constexpr int kFewestRows = 3;
+int64 tiny_loads_in_a_row = 0;
+
+bool is_tiny(CopyFromState copy) {
+    constexpr int kHabit = 4;
+    return tiny_loads_in_a_row >= kHabit && copy->rel->trigdesc == nullptr &&
+           pg::expected_copy_rows(copy, kFewestRows) < kFewestRows;
+}
+
+std::optional<Decline> check_load(CopyFromState copy, Ids& ids, TableFacts& facts) {
+    for (int i = 0; i < copy->num_defaults; i++)
+        ids.consider(copy->defmap[i], pg::copy_default(copy, i));
+    for (int i = 0; i < list_length(copy->attnumlist); i++) {
+        const int column = list_nth_int(copy->attnumlist, i) - 1;
+        ids.consider(effects_of_type(TupleDescAttr(RelationGetDescr(copy->rel), column)->atttypid));
+    }
+    facts = facts_for(copy);
+    if (const std::optional<Decline> decline = check_copy_target(copy->rel, facts)) return decline;
+    return ids.settle(true) ? std::nullopt : std::optional(Decline::VolatileExpression);
+}
+
 uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
     ParseState* parser = make_parsestate(nullptr);
     parser->p_sourcetext = text;
@@ -76,19 +99,14 @@ uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
         BeginCopyFrom(parser, table, nullptr, statement->filename, statement->is_program, nullptr,
                       statement->attlist, statement->options);
     Ids ids;
-    for (int i = 0; i < copy->num_defaults; i++)
-        ids.consider(copy->defmap[i], pg::copy_default(copy, i));
-    for (int i = 0; i < list_length(copy->attnumlist); i++) {
-        const int column = list_nth_int(copy->attnumlist, i) - 1;
-        ids.consider(effects_of_type(TupleDescAttr(RelationGetDescr(table), column)->atttypid));
-    }
-    const TableFacts facts = facts_for(copy);
-    std::optional<Decline> decline = check_copy_target(table, facts);
-    if (!decline && !ids.settle(true)) decline = Decline::VolatileExpression;
+    TableFacts facts;
+    const std::optional<Decline> decline =
+        is_tiny(copy) ? Decline::FewRows : check_load(copy, ids, facts);
     report(Command::Copy, RelationGetRelationName(table), decline);
 
     const uint64 rows = decline ? CopyFrom(copy) : copy_rows(copy, parser, ids, facts);
     if (decline == Decline::PartitionsUnchecked) count_unbatched_rows(table, rows);
+    tiny_loads_in_a_row = rows < kFewestRows ? tiny_loads_in_a_row + 1 : 0;
     EndCopyFrom(copy);
     free_parsestate(parser);
     return rows;

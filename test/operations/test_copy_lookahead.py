@@ -104,3 +104,14 @@ def test_statement_trigger_comes_before_the_input(server, cursor):
         CREATE TRIGGER rewrite BEFORE INSERT ON t EXECUTE FUNCTION rewrite();
         COPY t FROM '{path}'; SELECT * FROM t ORDER BY n""")
     assert cursor.fetchall() == [(10, "x"), (11, "y")]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_habit_of_tiny_loads_goes_to_stock(server, cursor, source):
+    cursor.execute("CREATE TABLE t (n int, word text)")
+    for rows in [1, 2, 0, 1, 1, 2, 50]:
+        load(server, cursor, source, "csv", export(cursor, rows, "csv"))
+    assert counted(cursor, "declined_few_rows") == 2
+    assert counted(cursor, "copy_rows") == 54
+    cursor.execute("SELECT count(*) FROM t WHERE word = 'é' || n")
+    assert cursor.fetchone() == (57,)
