@@ -136,12 +136,10 @@ void Backlog::finish(EState* estate) {
     for (Constraint* constraint : constraints_) constraint->forget_keys();
     TupleTableSlot* slot = nullptr;
     while (const std::optional<RowList::Run> run = rows_.take()) {
-        TupleTableSlot* previous =
-            std::exchange(slot, ExecGetTriggerOldSlot(estate, tables_[run->table].info));
-        if (previous != nullptr && previous != slot) ExecClearTuple(previous);
+        pg::switch_slot(slot, ExecGetTriggerOldSlot(estate, tables_[run->table].info));
         check_run(*run, slot, estate);
     }
-    if (slot != nullptr) ExecClearTuple(slot);
+    pg::switch_slot(slot, nullptr);
     close_probes();
 }
 

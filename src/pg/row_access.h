@@ -14,6 +14,12 @@ inline void unpin_btree_scan(IndexScanDesc scan) {
     }
 }
 
+// Goes on with another table's slot, or with none, and drops the pin that the present one holds.
+inline void switch_slot(TupleTableSlot*& slot, TupleTableSlot* next) {
+    if (slot != nullptr && slot != next) ExecClearTuple(slot);
+    slot = next;
+}
+
 // Puts a heap row that this transaction has inserted into a table's slot, reusing the slot's pin.
 // That is enough to read it: nothing prunes such a row, and nothing moves it on a pinned page.
 inline void fetch_own_row(Relation table, BlockNumber block, int offset, TupleTableSlot* slot) {

@@ -23,14 +23,13 @@ void CopyTriggers::queue() {
     });
     TupleTableSlot* slot = nullptr;
     for (const Waiting& row : waiting_) {
-        TupleTableSlot* previous = std::exchange(slot, row.target->slot_for_stored_row());
-        if (previous != nullptr && previous != slot) ExecClearTuple(previous);
+        pg::switch_slot(slot, row.target->slot_for_stored_row());
         pg::fetch_own_row(row.target->table()->ri_RelationDesc,
                           ItemPointerGetBlockNumber(&row.address),
                           ItemPointerGetOffsetNumber(&row.address), slot);
         row.target->after_insert(slot, row.recheck);
     }
-    if (slot != nullptr) ExecClearTuple(slot);
+    pg::switch_slot(slot, nullptr);
     waiting_.clear();
     buffers_.trim();
 }
