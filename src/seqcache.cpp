@@ -3,12 +3,12 @@
 #include "counters/counters.h"
 #include "fkey/deferred.h"
 #include "fkey/probe.h"
+#include "hooks/copy.h"
+#include "hooks/insert.h"
 #include "pg/catalog.h"
 #include "pg/explain.h"
 #include "sequence/pins.h"
 #include "settings/settings.h"
-#include "writer/copy.h"
-#include "writer/insert.h"
 
 SEQCACHE_EXPORT_BEGIN
 PG_MODULE_MAGIC;
@@ -28,7 +28,7 @@ void run(QueryDesc* query, ScanDirection direction, uint64 count SEQCACHE_RUN_ON
     }
     if (query->operation == CMD_INSERT || query->operation == CMD_MERGE ||
         query->plannedstmt->hasModifyingCTE) {
-        writer::run_insert(next_run, query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
+        hooks::run_insert(next_run, query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
     } else {
         next_run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
     }
@@ -41,7 +41,7 @@ void process_utility(PlannedStmt* planned, const char* text, bool read_only_tree
     const Node* statement = planned->utilityStmt;
     const auto* copy = reinterpret_cast<const CopyStmt*>(statement);
     if (IsA(statement, CopyStmt) && copy->is_from) {
-        if (const std::optional<uint64> rows = writer::try_copy(copy, text)) {
+        if (const std::optional<uint64> rows = hooks::try_copy(copy, text)) {
             if (completion != nullptr) SetQueryCompletion(completion, CMDTAG_COPY, *rows);
             CommandCounterIncrement();
             return;
@@ -59,14 +59,14 @@ void _PG_init() {
     define_settings();
     counters::install();
     pg::watch_catalogs();
-    pg::add_explain_option(writer::explain_insert);
+    pg::add_explain_option(hooks::explain_insert);
     sequence::install_pins();
     fkey::install_deferred_checks();
     fkey::prepare_index = [](Relation index) { btree::wrap(index); };
 
     next_run = ExecutorRun_hook != nullptr ? ExecutorRun_hook : standard_ExecutorRun;
     ExecutorRun_hook = run;
-    if (ProcessUtility_hook != nullptr) writer::leave_copy_to_earlier_hook();
+    if (ProcessUtility_hook != nullptr) hooks::leave_copy_to_earlier_hook();
     next_utility = ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
     ProcessUtility_hook = process_utility;
 }

@@ -1,11 +1,11 @@
 // One row of seqcache.tables. It is worked out from the catalogs, and runs no code that users
 // wrote.
 #include "btree/wrapper.h"
+#include "eligibility/effects.h"
 #include "fkey/constraint.h"
 #include "fkey/trigger.h"
+#include "hooks/copy.h"
 #include "settings/settings.h"
-#include "writer/copy.h"
-#include "writer/effects.h"
 
 namespace seqcache::views {
 namespace {
@@ -35,15 +35,15 @@ class Description {
     }
 
     // Assumes a statement that leaves every column with a default to that default.
-    writer::Effects column_effects() {
-        writer::Effects all;
+    eligibility::Effects column_effects() {
+        eligibility::Effects all;
         for (int i = 0; i < RelationGetNumberOfAttributes(table_); i++) {
             const FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(table_), i);
             // The server cannot find an identity's sequence while the table is being detached.
             if (column.attisdropped || column.attgenerated != 0 || column.attidentity != 0)
                 continue;
-            writer::Effects effects = writer::effects_of_type(column.atttypid);
-            effects.add(writer::effects_of(build_column_default(table_, i + 1)));
+            eligibility::Effects effects = eligibility::effects_of_type(column.atttypid);
+            effects.add(eligibility::effects_of(build_column_default(table_, i + 1)));
             if (effects.unknown) {
                 advise(psprintf("default or type of column %s",
                                 quote_identifier(NameStr(column.attname))),
@@ -55,14 +55,14 @@ class Description {
     }
 
     void describe_batching() {
-        const writer::TableFacts facts = writer::tree_facts(table_);
+        const eligibility::TableFacts facts = eligibility::tree_facts(table_);
         if (facts.decline) advise("INSERT and COPY", describe(*facts.decline));
         if (facts.decline || column_effects().unknown) return;
 
         insert_batched_ = is_on(settings.batch_insert);
         if (!insert_batched_) advise("INSERT", describe(Decline::SwitchedOff));
-        std::optional<Decline> copy = writer::check_copy_session();
-        if (!copy) copy = writer::check_copy_target(table_, facts);
+        std::optional<Decline> copy = hooks::check_copy_session();
+        if (!copy) copy = hooks::check_copy_target(table_, facts);
         copy_batched_ = !copy;
         if (copy) advise("COPY", describe(*copy));
     }

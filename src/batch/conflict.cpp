@@ -1,0 +1,49 @@
+#include "batch/conflict.h"
+
+namespace seqcache::batch {
+namespace {
+
+// Above READ COMMITTED a row may not be skipped because of one that the transaction cannot see.
+void require_visible(ResultRelInfo* table, ItemPointer address, EState* estate) {
+    if (!IsolationUsesXactSnapshot()) return;
+    Relation rel = table->ri_RelationDesc;
+    TupleTableSlot* other = ExecGetReturningSlot(estate, table);
+    if (!table_tuple_fetch_row_version(rel, address, SnapshotAny, other)) {
+        elog(ERROR, "could not fetch a conflicting row");
+    }
+    const bool visible = table_tuple_satisfies_snapshot(rel, other, estate->es_snapshot);
+    bool is_null = false;
+    const Datum writer = slot_getsysattr(other, MinTransactionIdAttributeNumber, &is_null);
+    if (!visible && !TransactionIdIsCurrentTransactionId(DatumGetTransactionId(writer))) {
+        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                errmsg("could not serialize access due to concurrent update"));
+    }
+    ExecClearTuple(other);
+}
+
+}  // namespace
+
+bool insert_speculatively(ResultRelInfo* table, writeset::Indexes& indexes, TupleTableSlot* row,
+                          EState* estate, List*& recheck) {
+    Relation rel = table->ri_RelationDesc;
+    for (bool lost_race = true; lost_race;) {
+        CHECK_FOR_INTERRUPTS();
+        ItemPointerData other;
+        if (pg::find_conflict(table, row, estate, &other)) {
+            require_visible(table, &other, estate);
+            return false;
+        }
+        const TransactionId transaction = GetCurrentTransactionId();
+        const uint32 token = SpeculativeInsertionLockAcquire(transaction);
+        table_tuple_insert_speculative(rel, row, estate->es_output_cid, 0, nullptr, token);
+        lost_race = false;
+        list_free(recheck);
+        recheck = indexes.add_speculative(row, &lost_race);
+        table_tuple_complete_speculative(rel, row, token, !lost_race);
+        SpeculativeInsertionLockRelease(transaction);
+    }
+    indexes.add_confirmed(row);
+    return true;
+}
+
+}  // namespace seqcache::batch

@@ -1,0 +1,157 @@
+#include "batch/source.h"
+
+#include "batch/values.h"
+
+namespace seqcache::batch {
+namespace {
+
+// Whether a node evaluates its target list through ps_ProjInfo, exactly once for each row that it
+// returns. ProjectSet does not: it evaluates the list once more at the end of each set.
+bool projects_each_row(const PlanState* node) {
+    switch (nodeTag(node->plan)) {
+        case T_Result:
+        case T_SubqueryScan:
+        case T_ValuesScan:
+        case T_FunctionScan:
+        case T_SeqScan:
+        case T_IndexScan:
+        case T_IndexOnlyScan:
+        case T_BitmapHeapScan:
+        case T_CteScan:
+        case T_NamedTuplestoreScan:
+        case T_NestLoop:
+        case T_MergeJoin:
+        case T_HashJoin:
+            return node->ps_ProjInfo != nullptr;
+        default:
+            return false;
+    }
+}
+
+// Stock raises an error unless this holds.
+bool fits_column(const TargetEntry* entry, const FormData_pg_attribute* column) {
+    const auto* constant = reinterpret_cast<const Const*>(entry->expr);
+    const bool is_null = IsA(constant, Const) && constant->constisnull;
+    return !entry->resjunk &&
+           (column->attisdropped || column->attgenerated != 0
+                ? is_null
+                : exprType(reinterpret_cast<Node*>(entry->expr)) == column->atttypid);
+}
+
+}  // namespace
+
+std::optional<Decline> Source::check(TupleDesc table, eligibility::Effects below) {
+    const List* entries = node_->plan->targetlist;
+    if (list_length(entries) != table->natts) return Decline::UnusualSource;
+    int column = 0;
+    for (const auto* entry : pg::Each<TargetEntry>(entries)) {
+        if (!fits_column(entry, TupleDescAttr(table, column))) return Decline::UnusualSource;
+        ids_.consider(column++, entry->expr);
+    }
+    ids_.consider(below);
+    // A second projection would set up its subplans a second time.
+    const bool can_rebuild = projects_each_row(node_) && node_->subPlan == NIL;
+    return ids_.settle(can_rebuild) ? std::nullopt : std::optional(Decline::VolatileExpression);
+}
+
+std::optional<Source::Pick> Source::pick_for(const Expr* expression) {
+    if (IsA(expression, Const)) {
+        const auto* constant = reinterpret_cast<const Const*>(expression);
+        return Pick{-1, false, constant->constisnull, constant->constvalue};
+    }
+    const auto* call = reinterpret_cast<const FuncExpr*>(expression);
+    const bool widens = IsA(call, FuncExpr) && call->funcid == F_INT8_INT4;
+    const auto* column = static_cast<const Var*>(widens ? linitial(call->args) : expression);
+    if (!IsA(column, Var) || column->varattno <= 0) return std::nullopt;
+    return Pick{column->varattno - 1, widens, false, 0};
+}
+
+bool Source::find_picks() {
+    picks_.make_room_for(list_length(node_->plan->targetlist));
+    for (const auto* entry : pg::Each<TargetEntry>(node_->plan->targetlist)) {
+        const std::optional<Pick> pick =
+            ids_.has_column(picks_.size()) ? Pick{-1, false, true, 0} : pick_for(entry->expr);
+        if (!pick) {
+            picks_.clear();
+            return false;
+        }
+        picks_.push_back(*pick);
+    }
+    return true;
+}
+
+// Most INSERTs end in a node that only rearranges the columns of a subquery or a VALUES list.
+void Source::start() {
+    reads_input_ = (IsA(node_, SubqueryScanState) || IsA(node_, ValuesScanState)) &&
+                   node_->qual == nullptr && node_->instrument == nullptr && node_->subPlan == NIL;
+    if (!(reads_input_ && find_picks()) && !ids_.columns().empty()) take_ids_out_of_projection();
+}
+
+void Source::take_ids_out_of_projection() {
+    List* entries = list_copy(node_->plan->targetlist);
+    for (const IdColumn& id : ids_.columns()) {
+        Const* null = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), 0, true, true);
+        lfirst(list_nth_cell(entries, id.column)) =
+            makeTargetEntry(&null->xpr, static_cast<AttrNumber>(id.column + 1), nullptr, false);
+    }
+    const ProjectionInfo* old = node_->ps_ProjInfo;
+    node_->ps_ProjInfo = ExecBuildProjectionInfo(entries, old->pi_exprContext,
+                                                 old->pi_state.resultslot, node_, node_->scandesc);
+}
+
+TupleTableSlot* Source::next_input() const {
+    return IsA(node_, ValuesScanState)
+               ? next_values_row(reinterpret_cast<ValuesScanState*>(node_))
+               : ExecProcNode(reinterpret_cast<SubqueryScanState*>(node_)->subplan);
+}
+
+TupleTableSlot* Source::next_projected() const {
+    if (!reads_input_) return ExecProcNode(node_);
+    TupleTableSlot* input = next_input();
+    if (TupIsNull(input) || node_->ps_ProjInfo == nullptr) return input;
+    ResetExprContext(node_->ps_ExprContext);
+    node_->ps_ExprContext->ecxt_scantuple = input;
+    return ExecProject(node_->ps_ProjInfo);
+}
+
+bool Source::read_picked(Row& row) const {
+    TupleTableSlot* slot = next_input();
+    if (TupIsNull(slot)) return false;
+    slot_getallattrs(slot);
+    Datum* value = row.values();
+    bool* is_null = row.nulls();
+    for (const Pick& pick : picks_) {
+        const Datum picked = pick.input < 0 ? pick.constant : slot->tts_values[pick.input];
+        *value++ = pick.widens ? Int64GetDatum(DatumGetInt32(picked)) : picked;
+        *is_null++ = pick.input < 0 ? pick.is_null : slot->tts_isnull[pick.input];
+    }
+    return true;
+}
+
+// The projection stores a NULL for each id, in column order. So after an error this shows whether
+// it had got that far.
+bool& Source::projected_null(const IdColumn& id) const {
+    return node_->ps_ProjInfo->pi_state.resultslot->tts_isnull[id.column];
+}
+
+bool Source::read_projected(Row& row, const RowFormat& format) const {
+    for (const IdColumn& id : ids_.columns()) projected_null(id) = false;
+    TupleTableSlot* slot = next_projected();
+    if (TupIsNull(slot)) return false;
+    slot_getallattrs(slot);
+    format.take_values(row, slot);
+    return true;
+}
+
+bool Source::fill(Batch& batch, const RowFormat& format) {
+    if (!picks_.empty()) return batch.fill(format, [&](Row& row) { return read_picked(row); });
+    return batch.fill(format, [&](Row& row) { return read_projected(row, format); });
+}
+
+void Source::draw_for_failed_row() const {
+    for (const IdColumn& id : ids_.columns()) {
+        if (picks_.empty() && projected_null(id)) Ids::draw_one(id);
+    }
+}
+
+}  // namespace seqcache::batch

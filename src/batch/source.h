@@ -1,0 +1,51 @@
+// Reads an INSERT's rows from the plan below it.
+#pragma once
+
+#include "batch/ids.h"
+#include "counters/counters.h"
+
+namespace seqcache::batch {
+
+class Source {
+  public:
+    explicit Source(PlanState* node) : node_(node) {}
+
+    // Checks the top target list, given the effects of all that is below it.
+    std::optional<Decline> check(TupleDesc table, eligibility::Effects below);
+
+    // Stops the plan from drawing the ids that the writer draws.
+    void start();
+
+    // Fills the batch afresh. Returns false when there are no more rows.
+    bool fill(Batch& batch, const RowFormat& format);
+
+    // For a row that could not be read: draws the ids that stock would have drawn before the error.
+    void draw_for_failed_row() const;
+
+    const Ids& ids() const { return ids_; }
+
+  private:
+    // A column that is a constant, or a column of the top node's input.
+    struct Pick {
+        int input;    // counted from 0; -1 for a constant
+        bool widens;  // from integer to bigint
+        bool is_null;
+        Datum constant;
+    };
+
+    static std::optional<Pick> pick_for(const Expr* expression);
+    bool find_picks();
+    void take_ids_out_of_projection();
+    TupleTableSlot* next_input() const;
+    TupleTableSlot* next_projected() const;
+    bool read_picked(Row& row) const;
+    bool read_projected(Row& row, const RowFormat& format) const;
+    bool& projected_null(const IdColumn& id) const;
+
+    PlanState* node_;
+    Ids ids_;
+    bool reads_input_ = false;  // instead of calling the top node
+    pg::Vector<Pick> picks_;    // empty unless they replace the whole projection
+};
+
+}  // namespace seqcache::batch

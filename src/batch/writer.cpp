@@ -1,0 +1,195 @@
+#include "batch/writer.h"
+
+#include "settings/settings.h"
+
+namespace seqcache::batch {
+
+Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts)
+    : statement_{node, node->ps.state, node->ps.plan == nullptr, false, Batch(ids->head_start()),
+                 {},   nullptr},
+      ids_(*ids),
+      format_(node->resultRelInfo->ri_RelationDesc, node->ps.state),
+      router_(&statement_, &format_, ids) {
+    const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
+    statement_.skips_conflicts = plan != nullptr && plan->onConflictAction == ONCONFLICT_NOTHING;
+    keeps_partition_order_ = router_.is_partitioned() && !statement_.is_copy;
+    const bool may_have_keys =
+        node->resultRelInfo->ri_TrigDesc != nullptr || router_.is_partitioned();
+    // Under a cascading foreign key, triggers wait for the end of the statement that set it off.
+    const bool fires_own_triggers =
+        (statement_.estate->es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS) == 0;
+    if (may_have_keys && fires_own_triggers && facts.only_checks_keys &&
+        node->mt_transition_capture == nullptr && is_on(settings.foreign_keys)) {
+        statement_.backlog = pg::make<fkey::Backlog>();
+    }
+}
+
+void Writer::start_batch() {
+    routed_ = prepared_ = placed_ = completed_ = same_target_until_ = skipped_ = 0;
+    ids_.fill(batch());
+}
+
+Row* Writer::write_one() {
+    while (find_work()) {
+        complete(1);
+        Row& row = batch()[completed_ - 1];
+        if (row.target != nullptr) return &row;
+    }
+    return nullptr;
+}
+
+void Writer::write_all() {
+    // Few enough that their pending entries cannot go far beyond work_mem.
+    constexpr int kRowsPerStep = 128;
+    while (find_work()) complete(kRowsPerStep);
+}
+
+// Returns whether there is a row to complete, after preparing and placing more if need be.
+bool Writer::find_work() {
+    if (completed_ < placed_) return true;
+    if (placed_ == prepared_) {
+        bytes_written_ += statement_.work.used();
+        statement_.work.reset();
+        hand_wal_to_writer();
+        if (prepared_ == batch().size()) return false;
+        prepare_part();
+    }
+    place();
+    return true;
+}
+
+// The first row has no earlier one to wait for, so its errors need not be caught.
+void Writer::prepare_part() {
+    Row& first = batch()[prepared_];
+    batch().focus_on(&first, Stage::Checking);
+    if (routed_ == prepared_) route(first);
+    if (unlikely(first.target->needs_single_rows())) {
+        prepare_alone(first);
+        return;
+    }
+    last_fit_ = first.target->prepare(first);
+    prepared_++;
+    batch().attempt(prepared_, [this] {
+        while (prepared_ < batch().size() && prepare_next()) prepared_++;
+    });
+}
+
+// The row's triggers and constraints find all earlier rows written, and no later one.
+void Writer::prepare_alone(Row& row) {
+    batch().hold_single_rows();
+    flush_indexes();
+    batch().focus_on(&row, Stage::Checking);
+    last_fit_ = Fit::Fits;
+    if (row.target->fire_before_triggers(row)) {
+        last_fit_ = row.target->prepare(row);
+    } else {
+        row.target = nullptr;
+    }
+    prepared_++;
+}
+
+// Returns false if the row must begin a part.
+inline bool Writer::prepare_next() {
+    // Generated columns can make a row much larger than it was read.
+    if (last_fit_ != Fit::Fits || statement_.work.used() >= 2 * Batch::kMostBytes) return false;
+    CHECK_FOR_INTERRUPTS();
+    Row& row = batch()[prepared_];
+    batch().focus_on(&row, Stage::Checking);
+    // Stock INSERT locks a partition only once all earlier rows are in, so it never holds that lock
+    // while one of them waits.
+    if (keeps_partition_order_ && may_wait_ && router_.may_lock_more(row)) return false;
+    route(row);
+    // Logical decoding gets INSERT's rows in input order.
+    if (keeps_partition_order_ && XLogLogicalInfoActive() &&
+        batch()[prepared_ - 1].target != row.target) {
+        return false;
+    }
+    if (unlikely(row.target->needs_single_rows())) return false;
+    last_fit_ = row.target->prepare(row);
+    return true;
+}
+
+inline void Writer::route(Row& row) {
+    row.target = &router_.route(row);
+    may_wait_ |= row.target->indexes().may_wait();
+    routed_++;
+}
+
+// A row that the heap may refuse is placed by itself, once the earlier ones are complete.
+void Writer::place() {
+    Batch& rows = batch();
+    const bool keeps_last_back = last_fit_ != Fit::Fits && prepared_ - placed_ > 1;
+    const int from = std::exchange(placed_, prepared_ - (keeps_last_back ? 1 : 0));
+    rows.focus_on(&rows[from], Stage::Writing);
+    if (last_fit_ == Fit::Unformed && !keeps_last_back)
+        rows[from].target->format().refuse(rows[from]);
+    if (statement_.skips_conflicts || rows[from].target == nullptr) return;
+
+    if (placed_ - from < rows.size()) statement_.writes_as_stock = false;
+    for (int i = from; i < placed_; i++) {
+        if (rows[i].target->enqueue(rows[i])) queued_.push_back(rows[i].target);
+    }
+    if (queued_.size() == 1) same_target_until_ = placed_;
+    for (Target* target : queued_) target->write_heap(ring());
+    queued_.clear();
+}
+
+void Writer::complete(int most) {
+    Batch& rows = batch();
+    Row& first = rows[completed_];
+    Target* target = first.target;
+    int count = 1;
+    if (target == nullptr) {
+        skipped_++;
+    } else if (statement_.skips_conflicts) {
+        if (!target->insert_unless_conflict(first)) {
+            first.target = nullptr;
+            skipped_++;
+        }
+    } else {
+        int& end = same_target_until_;
+        for (end = std::max(end, completed_); end < placed_ && rows[end].target == target;) end++;
+        count = std::min(most, end - completed_);
+        target->complete(count, end - completed_);
+    }
+    completed_ += count;
+    if (target != nullptr) pending_bytes_ += target->indexes().take_growth();
+    if (pending_bytes_ >= std::min(pg::work_mem_bytes(), btree::Pending::kMostBytes / 2)) {
+        flush_indexes();
+    }
+}
+
+// Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has
+// written a quarter of the cache, the server's own limit for scans, the ring only costs time.
+BufferAccessStrategy Writer::ring() {
+    if (ring_ == nullptr && statement_.is_copy &&
+        bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4) {
+        ring_ = GetAccessStrategy(BAS_BULKWRITE);
+    }
+    return ring_;
+}
+
+void Writer::flush_indexes() {
+    if (pending_bytes_ == 0) return;
+    batch().focus_on(nullptr, Stage::Writing);
+    for (Target* target : router_.targets()) target->indexes().flush_pending();
+    pending_bytes_ = 0;
+    hand_wal_to_writer();
+}
+
+// The WAL writer otherwise sleeps through a short load, and the commit then writes it all itself.
+void Writer::hand_wal_to_writer() {
+    constexpr XLogRecPtr kStep = XLogRecPtr{512} * 1024;
+    if (wal_handed_over_ == InvalidXLogRecPtr) wal_handed_over_ = XactLastRecEnd;
+    if (XactLastRecEnd < wal_handed_over_ + kStep) return;
+    wal_handed_over_ = XactLastRecEnd;
+    XLogSetAsyncXactLSN(wal_handed_over_);
+}
+
+void Writer::finish() {
+    Assert(pending_bytes_ == 0);
+    FreeAccessStrategy(ring_);
+    if (statement_.backlog != nullptr) statement_.backlog->finish(statement_.estate);
+}
+
+}  // namespace seqcache::batch

@@ -1,0 +1,78 @@
+// Takes rows from INSERT or COPY and writes them a batch at a time.
+//
+// A batch is written in parts. The rows of a part are first prepared: routed, formed and checked.
+// They are then placed in the heap together, and completed one after another with their index
+// entries and triggers. A part ends early where a row must find all earlier ones complete.
+#pragma once
+
+#include "batch/router.h"
+#include "eligibility/table.h"
+
+namespace seqcache::batch {
+
+// Make it after the BEFORE STATEMENT triggers, in the statement's memory context. After an error it
+// needs no cleaning up: the rows that lack index entries die with their transaction.
+class Writer {
+  public:
+    Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts);
+
+    const RowFormat& format() const { return format_; }
+    Statement& statement() { return statement_; }
+    Batch& batch() { return statement_.batch; }
+
+    // Draws the ids of a batch that has just been filled.
+    void start_batch();
+
+    // Completes one more row of the batch and returns it, readable until the next call. Returns
+    // null when none is left.
+    Row* write_one();
+
+    void write_all();
+
+    // How many of the batch's rows went in.
+    int written() const { return completed_ - skipped_; }
+
+    // Writes the pending index entries.
+    void flush_indexes();
+
+    // Whether finish() has foreign keys to check, instead of queued triggers.
+    bool checks_keys() const { return statement_.backlog != nullptr; }
+
+    // For after flush_indexes(), when there are no more rows.
+    void finish();
+
+  private:
+    bool find_work();
+    void prepare_part();
+    void prepare_alone(Row& row);
+    bool prepare_next();
+    void route(Row& row);
+    void place();
+    void complete(int most);
+    BufferAccessStrategy ring();
+    void hand_wal_to_writer();
+
+    Statement statement_;
+    const Ids& ids_;
+    RowFormat format_;
+    Router router_;
+    bool keeps_partition_order_ = false;
+    bool may_wait_ = false;  // whether a row of any target so far can wait for a transaction
+
+    // How many of the batch's rows have passed each step.
+    int routed_ = 0;
+    int prepared_ = 0;
+    int placed_ = 0;
+    int completed_ = 0;
+    int same_target_until_ = 0;  // from the next row to complete
+    Fit last_fit_ = Fit::Fits;   // of the last row prepared; all before it fit
+    int skipped_ = 0;
+
+    pg::Vector<Target*> queued_;
+    Size pending_bytes_ = 0;
+    Size bytes_written_ = 0;
+    XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
+    BufferAccessStrategy ring_ = nullptr;
+};
+
+}  // namespace seqcache::batch

@@ -1,0 +1,30 @@
+// Whether a table's own definition lets rows be written in batches. Finding out reads the catalogs
+// as data, and runs none of the code that they describe.
+#pragma once
+
+#include "counters/counters.h"
+
+namespace seqcache::eligibility {
+
+struct TableFacts {
+    std::optional<Decline> decline;
+    bool only_checks_keys = true;   // see fkey::only_checks_keys
+    bool has_row_triggers = false;  // AFTER INSERT ones that users made
+    double rows_wanted = 0;         // with PartitionsUnchecked: how many more make it worth a try
+};
+
+// For one table, whatever it is a partition of or has as partitions.
+TableFacts own_facts(Relation table);
+
+// For a table with all its partitions, however many. Those are not kept locked, so each must be
+// checked again when a row reaches it.
+TableFacts tree_facts(Relation table);
+
+// The same for a statement's target, whose partitions are examined only once the rows that the
+// session has written to it, and those that are expected, pay for that.
+TableFacts target_facts(Relation table, double expected_rows);
+
+// Counts rows that stock code has written because the partitions were not examined.
+void count_unbatched_rows(Relation table, uint64 rows);
+
+}  // namespace seqcache::eligibility

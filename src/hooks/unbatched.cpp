@@ -1,0 +1,57 @@
+#include "hooks/unbatched.h"
+
+#include "btree/wrapper.h"
+#include "fkey/trigger.h"
+#include "settings/settings.h"
+
+namespace seqcache::hooks {
+namespace {
+
+template <typename Visit>
+void for_open_tables(EState* estate, Visit visit) {
+    for (const List* tables :
+         {estate->es_opened_result_relations, estate->es_tuple_routing_result_relations}) {
+        for (ResultRelInfo* table : pg::Each<ResultRelInfo>(tables)) {
+            if (table->ri_RelationDesc->rd_rel->relkind == RELKIND_RELATION) visit(table);
+        }
+    }
+}
+
+void wrap_indexes(const ResultRelInfo* table) {
+    for (int i = 0; i < table->ri_NumIndices; i++) btree::wrap(table->ri_IndexRelationDescs[i]);
+}
+
+// Gives a node its own function back, and calls it.
+TupleTableSlot* read_row(PlanState* source) {
+    ExecSetExecProcNode(source, source->ExecProcNodeReal);
+    return source->ExecProcNode(source);
+}
+
+TupleTableSlot* read_second_row(PlanState* source) {
+    TupleTableSlot* row = read_row(source);
+    if (!TupIsNull(row)) for_open_tables(source->state, wrap_indexes);
+    return row;
+}
+
+TupleTableSlot* read_first_row(PlanState* source) {
+    TupleTableSlot* row = read_row(source);
+    source->ExecProcNode = read_second_row;
+    return row;
+}
+
+}  // namespace
+
+// Stock code opens the indexes for the first row. Until then a trigger may still drop them.
+void prepare_unbatched(ModifyTableState* node) {
+    if (is_on(settings.btree_writes)) outerPlanState(node)->ExecProcNode = read_first_row;
+}
+
+void speed_up_tables(EState* estate) {
+    if (!settings.enabled) return;
+    for_open_tables(estate, [estate](ResultRelInfo* table) {
+        wrap_indexes(table);
+        fkey::speed_up_triggers(table, estate);
+    });
+}
+
+}  // namespace seqcache::hooks
