@@ -2,7 +2,7 @@
 #include "btree/wrapper.h"
 #include "counters/counters.h"
 #include "fkey/deferred.h"
-#include "fkey/probe.h"
+
 #include "hooks/copy.h"
 #include "hooks/insert.h"
 #include "pg/catalog.h"
@@ -62,7 +62,6 @@ void _PG_init() {
     pg::add_explain_option(hooks::explain_insert);
     sequence::install_pins();
     fkey::install_deferred_checks();
-    fkey::prepare_index = [](Relation index) { btree::wrap(index); };
 
     next_run = ExecutorRun_hook != nullptr ? ExecutorRun_hook : standard_ExecutorRun;
     ExecutorRun_hook = run;

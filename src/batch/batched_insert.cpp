@@ -17,7 +17,7 @@ void BatchedInsert::start(eligibility::TableFacts facts, uint64 rows_by_stock) {
         capture->tcs_original_insert_tuple = nullptr;
     }
     source_.start();
-    writer_ = pg::make<Writer>(node_, &source_.ids(), facts);
+    writer_ = pg::make<Writer>(node_, &source_.ids(), facts, pg::make<writeset::WriteSet>());
 }
 
 TupleTableSlot* BatchedInsert::next() {

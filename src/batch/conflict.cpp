@@ -23,8 +23,8 @@ void require_visible(ResultRelInfo* table, ItemPointer address, EState* estate) 
 
 }  // namespace
 
-bool insert_speculatively(ResultRelInfo* table, writeset::Indexes& indexes, TupleTableSlot* row,
-                          EState* estate, List*& recheck) {
+bool insert_speculatively(ResultRelInfo* table, TupleTableSlot* row, EState* estate,
+                          List*& recheck) {
     Relation rel = table->ri_RelationDesc;
     for (bool lost_race = true; lost_race;) {
         CHECK_FOR_INTERRUPTS();
@@ -38,11 +38,10 @@ bool insert_speculatively(ResultRelInfo* table, writeset::Indexes& indexes, Tupl
         table_tuple_insert_speculative(rel, row, estate->es_output_cid, 0, nullptr, token);
         lost_race = false;
         list_free(recheck);
-        recheck = indexes.add_speculative(row, &lost_race);
+        recheck = pg::insert_index_entries(table, row, estate, &lost_race);
         table_tuple_complete_speculative(rel, row, token, !lost_race);
         SpeculativeInsertionLockRelease(transaction);
     }
-    indexes.add_confirmed(row);
     return true;
 }
 

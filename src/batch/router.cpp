@@ -1,14 +1,12 @@
 #include "batch/router.h"
 
 #include "pg/partitions.h"
+#include "pg/table_note.h"
 
 namespace seqcache::batch {
 namespace {
 
-// The executor leaves this field to COPY, whose place the writer takes.
-Target*& target_of(ResultRelInfo* table) {
-    return reinterpret_cast<Target*&>(table->ri_CopyMultiInsertBuffer);
-}
+Target*& target_of(ResultRelInfo* table) { return pg::note_on<Target>(table); }
 
 }  // namespace
 

@@ -60,17 +60,7 @@ bool RowFormat::form(Row& row, pg::Arena& arena) const {
     header->t_hoff = offset;
     *row.tuple() = {static_cast<uint32>(offset + size), {}, table_, header};
 
-    TupleTableSlot* slot = row.slot();
-    slot->type = T_TupleTableSlot;
-    slot->tts_flags = TTS_FLAG_SHOULDFREE | TTS_FLAG_FIXED;
-    slot->tts_nvalid = static_cast<AttrNumber>(count);
-    const_cast<const TupleTableSlotOps*&>(slot->tts_ops) = &TTSOpsHeapTuple;
-    slot->tts_tupleDescriptor = columns_;
-    slot->tts_mcxt = CurrentMemoryContext;
-    ItemPointerSetInvalid(&slot->tts_tid);
-    slot->tts_tableOid = table_;
-    row.heap_slot.tuple = row.tuple();
-    row.heap_slot.off = 0;
+    pg::forge_slot(row.heap_slot, columns_);
     return true;
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "pg/fixed_layout.h"
+#include "pg/forged_slot.h"
 
 namespace seqcache::batch {
 
 class Target;
 
-// The row is its own slot: a real one costs too much to make for each row. The slot claims to own
-// its tuple, so that the server does not copy it, and must therefore never be cleared.
+// The row is its own slot, a forged one, which must never be cleared.
 struct Row {
     HeapTupleTableSlot heap_slot;
 
@@ -25,7 +25,7 @@ struct Row {
     bool*& nulls() { return heap_slot.base.tts_isnull; }
 
     // From now on expressions see the values as stored, with short headers, as they do in stock.
-    void read_from_tuple() { heap_slot.base.tts_nvalid = 0; }
+    void read_from_tuple() { pg::forget_values(heap_slot); }
 };
 
 // How one table's rows are stored.

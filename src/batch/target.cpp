@@ -2,8 +2,31 @@
 
 #include "batch/conflict.h"
 #include "eligibility/table.h"
+#include "eligibility/triggers.h"
 
 namespace seqcache::batch {
+
+namespace {
+
+bool fires_before_rows(const ResultRelInfo* table) {
+    return eligibility::has_trigger(table->ri_TrigDesc, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE,
+                                    TRIGGER_TYPE_INSERT);
+}
+
+// A partition is not locked until its first row comes, and may have changed by then.
+bool may_run_user_code(const ResultRelInfo* table) {
+    Relation rel = table->ri_RelationDesc;
+    const std::optional<Decline> decline = eligibility::own_facts(rel).decline;
+    if (decline == Decline::ForeignTable || decline == Decline::TableKind) {
+        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                errmsg("partition \"%s\" was attached or changed during the statement",
+                       RelationGetRelationName(rel)),
+                errhint("Run the statement again."));
+    }
+    return decline.has_value() || fires_before_rows(table);
+}
+
+}  // namespace
 
 Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* format,
                const Bitmapset* drawn)
@@ -11,21 +34,15 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
       table_(table),
       rel_(table->ri_RelationDesc),
       format_(*format),
-      indexes_(table, statement->estate, &statement->work, drawn) {
-    const std::optional<Decline> decline = eligibility::own_facts(rel_).decline;
-    if (decline == Decline::ForeignTable || decline == Decline::TableKind) {
-        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                errmsg("partition \"%s\" was attached or changed during the statement",
-                       RelationGetRelationName(rel_)),
-                errhint("Run the statement again."));
-    }
-    if (statement->skips_conflicts) indexes_.prepare_for_speculation();
+      needs_single_rows_(may_run_user_code(table)),
+      indexes_(table, statement->estate, &statement->write_set,
+               {&statement->work, drawn, statement->skips_conflicts, needs_single_rows_}) {
     const TriggerDesc* triggers = table->ri_TrigDesc;
     const bool fires_before = triggers != nullptr && triggers->trig_insert_before_row;
     const bool fires_after = triggers != nullptr && triggers->trig_insert_after_row;
-    needs_single_rows_ = decline.has_value() || fires_before;
-    if (fires_after && statement->backlog != nullptr && fkey::only_checks_keys(triggers)) {
-        key_checks_ = statement->backlog->add_table(table);
+    fkey::Backlog* backlog = statement->write_set.backlog();
+    if (fires_after && backlog != nullptr && fkey::only_checks_keys(triggers)) {
+        key_checks_ = backlog->add_table(table);
     }
 
     const TupleConstr* constraints = RelationGetDescr(rel_)->constr;
@@ -78,7 +95,8 @@ void Target::write_heap(BufferAccessStrategy ring) {
     EState* estate = statement_.estate;
     // As in stock COPY, a target made in this transaction has no free space worth looking for.
     const bool is_new = table_->ri_RootResultRelInfo == nullptr && pg::has_new_file(rel_);
-    const int options = statement_.is_copy && is_new ? TABLE_INSERT_SKIP_FSM : 0;
+    const int options =
+        statement_.heap_options | (statement_.is_copy && is_new ? TABLE_INSERT_SKIP_FSM : 0);
     MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
     const pg::Placement placement = statement_.writes_as_stock ? pg::Placement::StockCopy
                                     : statement_.is_copy       ? pg::Placement::Bulk
@@ -116,8 +134,7 @@ void Target::complete(int count, int unbroken) {
 
 bool Target::insert_unless_conflict(Row& row) {
     List* recheck = NIL;
-    const bool inserted =
-        insert_speculatively(table_, indexes_, row.slot(), statement_.estate, recheck);
+    const bool inserted = insert_speculatively(table_, row.slot(), statement_.estate, recheck);
     if (inserted && has_after_work_) after_insert(row.slot(), recheck);
     ResetPerTupleExprContext(statement_.estate);
     return inserted;
@@ -126,7 +143,7 @@ bool Target::insert_unless_conflict(Row& row) {
 void Target::after_insert(TupleTableSlot* row, List* recheck) {
     EState* estate = statement_.estate;
     if (key_checks_) {
-        statement_.backlog->add_row(*key_checks_, row);
+        statement_.write_set.backlog()->add_row(*key_checks_, row);
     } else {
         ExecARInsertTriggers(estate, table_, row, recheck, statement_.node->mt_transition_capture);
     }

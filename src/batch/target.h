@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/batch.h"
-#include "fkey/backlog.h"
+
 #include "pg/copy_buffer.h"
 #include "pg/heap.h"
 #include "writeset/indexes.h"
@@ -16,8 +16,9 @@ struct Statement {
     bool is_copy;
     bool skips_conflicts;
     Batch batch;
-    pg::Arena work;          // for the tuples and index entries of the rows that are being written
-    fkey::Backlog* backlog;  // null if foreign keys go through the trigger queue
+    pg::Arena work;  // for the tuples and index entries of the rows that are being written
+    writeset::WriteSet& write_set;
+    int heap_options = 0;            // such as TABLE_INSERT_FROZEN
     bool puts_off_triggers = false;  // leaves Target::after_insert to the caller
     bool writes_as_stock = false;    // so far, each write to the heap was one of stock COPY's
 };
@@ -89,9 +90,9 @@ class Target {
     ResultRelInfo* table_;
     Relation rel_;
     const RowFormat& format_;
+    bool needs_single_rows_;
     writeset::Indexes indexes_;
     std::optional<fkey::Backlog::Checks> key_checks_;
-    bool needs_single_rows_;
     bool generates_;
     bool checks_partition_;
     bool has_checks_;

@@ -4,9 +4,10 @@
 
 namespace seqcache::batch {
 
-Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts)
+Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts,
+               writeset::WriteSet* write_set)
     : statement_{node, node->ps.state, node->ps.plan == nullptr, false, Batch(ids->head_start()),
-                 {},   nullptr},
+                 {},   *write_set},
       ids_(*ids),
       format_(node->resultRelInfo->ri_RelationDesc, node->ps.state),
       router_(&statement_, &format_, ids) {
@@ -20,7 +21,7 @@ Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts f
         (statement_.estate->es_top_eflags & EXEC_FLAG_SKIP_TRIGGERS) == 0;
     if (may_have_keys && fires_own_triggers && facts.only_checks_keys &&
         node->mt_transition_capture == nullptr && is_on(settings.foreign_keys)) {
-        statement_.backlog = pg::make<fkey::Backlog>();
+        write_set->start_backlog();
     }
 }
 
@@ -50,7 +51,7 @@ bool Writer::find_work() {
     if (placed_ == prepared_) {
         bytes_written_ += statement_.work.used();
         statement_.work.reset();
-        hand_wal_to_writer();
+        statement_.write_set.hand_wal_to_writer();
         if (prepared_ == batch().size()) return false;
         prepare_part();
     }
@@ -153,10 +154,7 @@ void Writer::complete(int most) {
         target->complete(count, end - completed_);
     }
     completed_ += count;
-    if (target != nullptr) pending_bytes_ += target->indexes().take_growth();
-    if (pending_bytes_ >= std::min(pg::work_mem_bytes(), btree::Pending::kMostBytes / 2)) {
-        flush_indexes();
-    }
+    if (statement_.write_set.is_full()) flush_indexes();
 }
 
 // Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has
@@ -170,26 +168,13 @@ BufferAccessStrategy Writer::ring() {
 }
 
 void Writer::flush_indexes() {
-    if (pending_bytes_ == 0) return;
     batch().focus_on(nullptr, Stage::Writing);
-    for (Target* target : router_.targets()) target->indexes().flush_pending();
-    pending_bytes_ = 0;
-    hand_wal_to_writer();
-}
-
-// The WAL writer otherwise sleeps through a short load, and the commit then writes it all itself.
-void Writer::hand_wal_to_writer() {
-    constexpr XLogRecPtr kStep = XLogRecPtr{512} * 1024;
-    if (wal_handed_over_ == InvalidXLogRecPtr) wal_handed_over_ = XactLastRecEnd;
-    if (XactLastRecEnd < wal_handed_over_ + kStep) return;
-    wal_handed_over_ = XactLastRecEnd;
-    XLogSetAsyncXactLSN(wal_handed_over_);
+    statement_.write_set.flush();
 }
 
 void Writer::finish() {
-    Assert(pending_bytes_ == 0);
     FreeAccessStrategy(ring_);
-    if (statement_.backlog != nullptr) statement_.backlog->finish(statement_.estate);
+    statement_.write_set.check_keys(statement_.estate);
 }
 
 }  // namespace seqcache::batch

@@ -14,7 +14,8 @@ namespace seqcache::batch {
 // needs no cleaning up: the rows that lack index entries die with their transaction.
 class Writer {
   public:
-    Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts);
+    Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts,
+           writeset::WriteSet* write_set);
 
     const RowFormat& format() const { return format_; }
     Statement& statement() { return statement_; }
@@ -36,7 +37,7 @@ class Writer {
     void flush_indexes();
 
     // Whether finish() has foreign keys to check, instead of queued triggers.
-    bool checks_keys() const { return statement_.backlog != nullptr; }
+    bool checks_keys() const { return statement_.write_set.backlog() != nullptr; }
 
     // For after flush_indexes(), when there are no more rows.
     void finish();
@@ -50,7 +51,6 @@ class Writer {
     void place();
     void complete(int most);
     BufferAccessStrategy ring();
-    void hand_wal_to_writer();
 
     Statement statement_;
     const Ids& ids_;
@@ -69,9 +69,7 @@ class Writer {
     int skipped_ = 0;
 
     pg::Vector<Target*> queued_;
-    Size pending_bytes_ = 0;
     Size bytes_written_ = 0;
-    XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
     BufferAccessStrategy ring_ = nullptr;
 };
 

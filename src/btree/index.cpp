@@ -6,14 +6,17 @@ namespace seqcache::btree {
 
 static_assert(std::is_standard_layout_v<Index> && offsetof(Index, routine) == 0);
 
-bool Index::is_writable() const {
-    if (!is_on(settings.btree_writes) || !order.is_compiled()) return false;
+bool takes_entries(Relation rel) {
     // index_insert refuses this, and the writer does not go through it.
     if (ReindexIsProcessingIndex(RelationGetRelid(rel))) return false;
     bool ordered_by_address = false;
     bool equal_images = false;
     _bt_metaversion(rel, &ordered_by_address, &equal_images);
     return ordered_by_address;
+}
+
+bool Index::is_writable() const {
+    return is_on(settings.btree_writes) && order.is_compiled() && takes_entries(rel);
 }
 
 IndexTuple Index::form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,

@@ -7,6 +7,9 @@
 
 namespace seqcache::btree {
 
+// False while the index is being rebuilt, and before format 4, in which equal keys got an order.
+bool takes_entries(Relation rel);
+
 // The relcache entry's rd_indam points here, so this lives exactly as long as that entry's other
 // index data: at least while the index is open. Its file may change meanwhile.
 struct Index {
@@ -21,7 +24,7 @@ struct Index {
 
     bool is_unique() const { return rel->rd_index->indisunique; }
 
-    // Whether seqcache may add entries now. Before format 4, equal keys had no order.
+    // Whether seqcache may add entries now.
     bool is_writable() const;
 
     // The entry that btinsert would make for a row, after `headroom` bytes for the caller's use.

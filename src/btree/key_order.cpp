@@ -81,8 +81,17 @@ class KeyOrder::Reader {
     uintptr_t offset_;
 };
 
+bool KeyOrder::is_compiled(Relation index) {
+    for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++) {
+        const Oid comparison = index_getprocid(index, static_cast<AttrNumber>(i + 1), BTORDER_PROC);
+        if (!runs_only_c(index, i, comparison)) return false;
+    }
+    return true;
+}
+
 KeyOrder::KeyOrder(Relation index)
     : count_(IndexRelationGetNumberOfKeyAttributes(index)),
+      compiled_(is_compiled(index)),
       columns_(pg::make_array<Column>(count_, index->rd_indexcxt)) {
     for (int i = 0; i < count_; i++) {
         FmgrInfo* function = index_getprocinfo(index, static_cast<AttrNumber>(i + 1), BTORDER_PROC);
@@ -96,7 +105,7 @@ KeyOrder::KeyOrder(Relation index)
                        stored->attbyval,
                        stored->attalign,
                        stored->attlen};
-        compiled_ = compiled_ && runs_only_c(index, i, function->fn_oid);
+
         all_integers_ = all_integers_ && is_integer(i);
     }
 }

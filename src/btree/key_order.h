@@ -14,6 +14,7 @@ class KeyOrder {
 
     // Whether all comparisons are C code. Others might run queries, and must run when stock's do.
     bool is_compiled() const { return compiled_; }
+    static bool is_compiled(Relation index);
     int columns() const { return count_; }
     Kind lead_kind() const { return columns_[0].kind; }
     bool is_integer(int column) const { return columns_[column].kind <= Kind::Int64; }
@@ -80,7 +81,7 @@ class KeyOrder {
     int compare_from(int first, IndexTuple a, IndexTuple b, int columns) const;
 
     int count_;
-    bool compiled_ = true;
+    bool compiled_;
     bool all_integers_ = true;
     Column* columns_;
 };

@@ -139,10 +139,10 @@ int Leaf::fitting(const IndexTuple* entries, int count) const {
 
 // Equal keys stay separate items. Stock merges them into posting lists once the leaf is full, and
 // doing so sooner would change the order in which a backward scan returns them.
-int Leaf::add(const IndexTuple* entries, int count) {
+int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
+    plan.count = 0;
     // PageAddItem makes this test; the others on the header were made when the page was read.
     if (unlikely(reinterpret_cast<PageHeader>(page_)->pd_lower < SizeOfPageHeaderData)) return 0;
-    Plan plan;
     plan.entries = entries;
     plan.count = fitting(entries, count);
     if (plan.count == 0) return 0;
@@ -175,16 +175,20 @@ int Leaf::add(const IndexTuple* entries, int count) {
     }
     if (plan.count == 0) return 0;
     // A descent also ends here for a unique key that equals the high key.
-    if (inside == 0 && unique_ && !is_within_high_key(entries[0])) return 0;
+    if (inside == 0 && unique_ && !is_within_high_key(entries[0])) return plan.count = 0;
     std::fill(plan.offsets.begin() + inside, plan.offsets.begin() + plan.count, end_);
 
+    plan.inside = inside;
+    return plan.count;
+}
+
+void Leaf::carry_out(const Plan& plan) {
     CheckForSerializableConflictIn(index_.rel, nullptr, BufferGetBlockNumber(buffer_));
     write(plan);
 
-    const int appended = P_RIGHTMOST(opaque_) ? plan.count - inside : 0;
+    const int appended = P_RIGHTMOST(opaque_) ? plan.count - plan.inside : 0;
     seqcache::count(Counter::IndexAppends, appended);
     seqcache::count(Counter::IndexRunEntries, plan.count - appended);
-    return plan.count;
 }
 
 }  // namespace seqcache::btree

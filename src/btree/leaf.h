@@ -8,6 +8,14 @@ namespace seqcache::btree {
 // Entries are sorted by key, then by heap address. In a unique index their keys all differ.
 class Leaf {
   public:
+    // Entries, each with the offset of the present item that it goes before.
+    struct Plan {
+        const IndexTuple* entries;
+        int count;
+        int inside;  // how many of them go before the last item
+        std::array<OffsetNumber, MaxIndexTuplesPerPage> offsets;
+    };
+
     // Locks the leaf where stock would start to insert the entry. The index must be writable.
     Leaf(Index& index, Relation table, IndexTuple entry);
 
@@ -29,18 +37,19 @@ class Leaf {
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
     // code: it does not fit, may be a duplicate, or falls inside a posting list. An interrupt ends
     // the run too.
-    int add(const IndexTuple* entries, int count);
+    int add(const IndexTuple* entries, int count) {
+        Plan planned;
+        if (plan(entries, count, planned) > 0) carry_out(planned);
+        return planned.count;
+    }
+
+    // The two halves of add(). In between, a unique index's entries may still get their addresses.
+    int plan(const IndexTuple* entries, int count, Plan& plan) const;
+    void carry_out(const Plan& plan);
 
     void release() const { _bt_relbuf(index_.rel, buffer_); }
 
   private:
-    // Entries, each with the offset of the present item that it goes before.
-    struct Plan {
-        const IndexTuple* entries;
-        int count;
-        std::array<OffsetNumber, MaxIndexTuplesPerPage> offsets;
-    };
-
     void use(Buffer buffer);
     bool try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked);
     bool try_rightmost(IndexTuple entry);

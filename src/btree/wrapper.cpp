@@ -26,8 +26,8 @@ bool worth_attempt(Index& index) {
     return false;
 }
 
-bool insert(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation table,
-            IndexUniqueCheck check, bool key_unchanged, IndexInfo* info) {
+bool insert_now(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation table,
+                IndexUniqueCheck check, bool key_unchanged, IndexInfo* info) {
     Index& index = Index::of_wrapped(rel);
     if (key_unchanged || check == UNIQUE_CHECK_EXISTING || !worth_attempt(index)) {
         return btinsert(rel, values, nulls, row, table, check, key_unchanged, info);
@@ -38,6 +38,19 @@ bool insert(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation 
     record_attempt(index, added);
     const bool is_unique = added || _bt_doinsert(rel, entry, check, key_unchanged, table);
     pfree(entry);
+    return is_unique;
+}
+
+bool insert(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation table,
+            IndexUniqueCheck check, bool key_unchanged, IndexInfo* info) {
+    auto* listener = info != nullptr ? static_cast<Listener*>(info->ii_AmCache) : nullptr;
+    if (listener != nullptr && !key_unchanged && listener->takes_entry(values, nulls, row)) {
+        return false;
+    }
+    const bool is_unique = insert_now(rel, values, nulls, row, table, check, key_unchanged, info);
+    if (listener != nullptr && check == UNIQUE_CHECK_PARTIAL && !is_unique) {
+        listener->found_possible_duplicate(table, *row);
+    }
     return is_unique;
 }
 
@@ -117,9 +130,19 @@ bool watch_below(PlanState* node, void* /*context*/) {
 
 void wrap_scanned_indexes(PlanState* plan) { watch_below(plan, nullptr); }
 
+bool can_wrap(Relation index) {
+    return index->rd_indam->aminsert == insert || index->rd_indam == &watching ||
+           is_plain_btree(index);
+}
+
+bool compares_in_c(Relation index) {
+    return index->rd_indam->aminsert == insert ? Index::of_wrapped(index).order.is_compiled()
+                                               : KeyOrder::is_compiled(index);
+}
+
 Index* wrap(Relation index) {
     if (index->rd_indam->aminsert != insert) {
-        if (index->rd_indam != &watching && !is_plain_btree(index)) return nullptr;
+        if (!can_wrap(index)) return nullptr;
         auto* wrapped = pg::make_in<Index>(index->rd_indexcxt, index);
         wrapped->routine.aminsert = insert;
         wrapped->routine.amgettuple = get_tuple;

@@ -8,6 +8,26 @@ namespace seqcache::btree {
 // Wraps an open index for this session, unless it is no plain btree. Returns null in that case.
 Index* wrap(Relation index);
 
+// These two only ask.
+bool can_wrap(Relation index);
+bool compares_in_c(Relation index);
+
+// Hears of the entries that one statement's executor adds to a wrapped index.
+class Listener {
+  public:
+    // Returns true if it will see to the entry. It is not asked about a key that an update left as
+    // it was: stock uses those to find old versions worth deleting.
+    virtual bool takes_entry(Datum* /*values*/, bool* /*nulls*/, ItemPointer /*row*/) {
+        return false;
+    }
+
+    // The row's entry is in a unique index, which leaves it to the caller what becomes of the row.
+    virtual void found_possible_duplicate(Relation /*table*/, const ItemPointerData& /*row*/) {}
+};
+
+// Each statement has an IndexInfo of its own, and a btree has no use for this field.
+inline void listen(IndexInfo* info, Listener* listener) { info->ii_AmCache = listener; }
+
 // Sees to it that the indexes which a plan searches for one integer get wrapped, if the session
 // turns out to search them often. This allocates nothing.
 void wrap_scanned_indexes(PlanState* plan);

@@ -1,6 +1,7 @@
 #include "copy/load.h"
 
 #include "batch/writer.h"
+#include "copy/parser.h"
 #include "copy/triggers.h"
 #include "hooks/unbatched.h"
 
@@ -11,7 +12,7 @@ class Reader {
   public:
     Reader(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids)
         : copy_(copy),
-          context_(CreateExprContext(writer->statement().estate)),
+          parser_(copy, writer->statement().estate),
           writer_(*writer),
           batch_(writer->batch()) {
         batch::Statement& statement = writer->statement();
@@ -57,13 +58,10 @@ class Reader {
 
   private:
     bool read(batch::Row& row) {
-        ResetExprContext(context_);
-        MemoryContext caller = MemoryContextSwitchTo(context_->ecxt_per_tuple_memory);
-        const bool found = NextCopyFrom(copy_, context_, row.values(), row.nulls());
-        MemoryContextSwitchTo(caller);
+        const bool found = parser_.read(row);
         if (found) {
             keep_line(row);
-            row.fills_stock_buffer = stock_buffer_.is_full_after(copy_);
+            row.fills_stock_buffer = stock_buffer_.is_full_after(parser_.line_length());
             if (row.fills_stock_buffer && writer_.statement().writes_as_stock) {
                 batch_.end_with_this_row();
             }
@@ -77,16 +75,15 @@ class Reader {
         constexpr int kLongestKept = 112;
         row.line_number = copy_->cur_lineno;
         if (copy_->opts.binary) return;
-        const int length = std::min(copy_->line_buf.len, kLongestKept);
+        const int length = std::min(parser_.line_length(), kLongestKept);
         char* line = batch_.arena.allocate(length + 1);
-        // The parser's buffer is longer than this, so whole words may be read.
-        for (int at = 0; at < length; at += 8) memcpy(line + at, copy_->line_buf.data + at, 8);
+        for (int at = 0; at < length; at += 8) memcpy(line + at, parser_.line() + at, 8);
         line[length] = '\0';
         row.line = line;
     }
 
     CopyFromState copy_;
-    ExprContext* context_;  // holds the values of the last row
+    Parser parser_;
     batch::Writer& writer_;
     batch::Batch& batch_;
     bool stock_would_buffer_;
@@ -139,7 +136,7 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, const batch::Ids& ids,
     EState* estate = CreateExecutorState();
     MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
     ModifyTableState* node = begin_statement(copy->rel, parser, estate);
-    auto* writer = pg::make<batch::Writer>(node, &ids, facts);
+    auto* writer = pg::make<batch::Writer>(node, &ids, facts, pg::make<writeset::WriteSet>());
 
     Reader reader(copy, writer, ids);
     CopyTriggers triggers;

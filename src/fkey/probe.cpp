@@ -1,5 +1,6 @@
 #include "fkey/probe.h"
 
+#include "btree/wrapper.h"
 #include "counters/counters.h"
 #include "fkey/plan_locks.h"
 #include "pg/compat.h"
@@ -7,8 +8,6 @@
 #include "pg/row_access.h"
 
 namespace seqcache::fkey {
-
-void (*prepare_index)(Relation index) = nullptr;
 
 namespace {
 
@@ -52,7 +51,7 @@ bool Probe::scan_in(Oid table_oid, Oid index_oid, int columns) {
         table_close(table, NoLock);
         return false;
     }
-    prepare_index(index);
+    btree::wrap(index);
 
     MemoryContext caller = MemoryContextSwitchTo(scan_memory());
     conditions_ = pg::make_array<ScanKeyData>(columns);

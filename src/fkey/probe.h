@@ -6,9 +6,6 @@
 
 namespace seqcache::fkey {
 
-// Called with each parent index before it is scanned.
-extern void (*prepare_index)(Relation index);
-
 // Keeps the parent, its scan and one snapshot open between keys. An older snapshot than stock's is
 // safe: a row that it misses, or that has since gone or changed its key, is left to stock.
 //

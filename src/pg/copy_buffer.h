@@ -9,10 +9,10 @@ namespace seqcache::pg {
 class CopyBuffer {
   public:
     // Counts the line that was just read. Returns whether CopyFrom writes its buffer after it.
-    bool is_full_after(CopyFromState copy) {
+    bool is_full_after(int line_length) {
         constexpr int64 kMostRows = 1000;
         constexpr int64 kMostBytes = 65535;
-        bytes_ += copy->line_buf.len;
+        bytes_ += line_length;
         if (++rows_ < kMostRows && bytes_ < kMostBytes) return false;
         rows_ = bytes_ = 0;
         return true;

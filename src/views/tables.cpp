@@ -1,7 +1,7 @@
 // One row of seqcache.tables. It is worked out from the catalogs, and runs no code that users
 // wrote.
-#include "btree/wrapper.h"
 #include "eligibility/effects.h"
+#include "eligibility/index.h"
 #include "fkey/constraint.h"
 #include "fkey/trigger.h"
 #include "hooks/copy.h"
@@ -67,29 +67,11 @@ class Description {
         if (copy) advise("COPY", describe(*copy));
     }
 
-    // Why stock code writes all of an index's entries, or null.
-    static const char* index_obstacle(Relation index) {
-        if (!is_on(settings.btree_writes)) return "turn on seqcache.enabled and btree_writes";
-        if (index->rd_rel->relam != BTREE_AM_OID) {
-            return "only btrees are written faster; drop it if no query needs it";
-        }
-        if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) return nullptr;
-        if (!index->rd_index->indisready)
-            return "its build has not finished; REINDEX it if that failed";
-        const btree::Index* wrapped = btree::wrap(index);
-        if (wrapped == nullptr || !wrapped->order.is_compiled()) {
-            return "it compares keys in SQL, or another extension handles it; use a built-in "
-                   "operator class";
-        }
-        if (RecoveryInProgress() || wrapped->is_writable()) return nullptr;
-        return "it has the format of PostgreSQL 11 or older; REINDEX it";
-    }
-
     void describe_indexes() {
         const List* indexes = RelationGetIndexList(table_);
         for (int i = 0; i < list_length(indexes); i++) {
             Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
-            if (const char* obstacle = index_obstacle(index)) {
+            if (const char* obstacle = eligibility::classify_index(index).advice) {
                 advise(psprintf("index %s", quote_identifier(RelationGetRelationName(index))),
                        obstacle);
             } else {

@@ -1,0 +1,44 @@
+// The feed of a non-unique btree, whose entries wait in memory to be written in sorted runs. It
+// gets them from a batch, or from the server's executor through the index's wrapper.
+#pragma once
+
+#include "btree/pending.h"
+#include "writeset/feed.h"
+#include "writeset/write_set.h"
+
+namespace seqcache::writeset {
+
+class PendingFeed final : public Feed, public btree::Listener {
+  public:
+    PendingFeed(IndexInfo* info, EState* estate, btree::Index* index, Relation table, WriteSet* set)
+        : Feed(info, estate), set_(*set), table_(table), entries_(index, table) {
+        btree::listen(info, this);
+    }
+
+    bool add(const Share& share, int position) override {
+        TupleTableSlot* row = share.rows[position];
+        if (!covers(row)) return true;
+        Columns columns;
+        read_columns(row, columns);
+        return keep(columns.values.data(), columns.nulls.data(), &row->tts_tid);
+    }
+
+    bool takes_entry(Datum* values, bool* nulls, ItemPointer row) override {
+        return !set_.is_in_doubt(table_, *row) && keep(values, nulls, row);
+    }
+
+    void flush() override { entries_.flush(); }
+
+  private:
+    bool keep(Datum* values, bool* nulls, ItemPointer row) {
+        const Size bytes = entries_.add(values, nulls, row);
+        set_.count_pending(bytes);
+        return bytes > 0;
+    }
+
+    WriteSet& set_;
+    Relation table_;
+    btree::Pending entries_;
+};
+
+}  // namespace seqcache::writeset

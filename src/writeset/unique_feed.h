@@ -1,0 +1,57 @@
+// The feed of a unique btree on plain columns. Its entries keep their rows' order, and those whose
+// keys rise go in as runs.
+#pragma once
+
+#include "writeset/feed.h"
+
+namespace seqcache::writeset {
+
+// Entries of later rows may go in early only if that cannot make a deadlock.
+enum class RunAhead : uint8 {
+    Never,
+    OverOwnRows,  // it is the only index that can wait, so the order of waits stays the same
+    Freely,       // its keys were just drawn from a sequence, and nobody else wants them
+};
+
+class UniqueFeed final : public Feed {
+  public:
+    // `arena` holds the entries of a share.
+    UniqueFeed(IndexInfo* info, EState* estate, btree::Index* index, Relation table,
+               pg::Arena* arena, RunAhead run_ahead)
+        : Feed(info, estate),
+          index_(*index),
+          table_(table),
+          arena_(*arena),
+          run_ahead_(run_ahead) {}
+
+    void start_share() override {
+        entries_.clear();
+        done_ = 0;
+    }
+
+    bool add(const Share& share, int position) override {
+        return position < done_ || add_run(share, position);
+    }
+
+    int next_with_work(int /*position*/) const override { return done_; }
+    void release_lists() override { entries_.release(); }
+
+    // Forms entries from the position on while their keys rise, and returns where that ends.
+    int form_rising(const Share& share, int position, int limit);
+
+    btree::Index& index() const { return index_; }
+    IndexTuple* entries_from(int position) const { return &entries_[position]; }
+
+  private:
+    bool add_run(const Share& share, int position);
+
+    btree::Index& index_;
+    Relation table_;
+    pg::Arena& arena_;
+    RunAhead run_ahead_;
+    pg::Vector<IndexTuple> entries_;  // for the share's rows, as far as they are formed
+    int done_ = 0;                    // rows whose entries are in
+    bool next_needs_stock_ = false;
+};
+
+}  // namespace seqcache::writeset
