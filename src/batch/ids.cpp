@@ -60,7 +60,7 @@ bool Ids::settle(bool can_take_out) {
         others_.sequence_calls += columns_.size();
         columns_.clear();
     }
-    return !others_.unknown;
+    return !others_.runs_user_code();
 }
 
 bool Ids::has_column(int column) const {

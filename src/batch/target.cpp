@@ -1,7 +1,7 @@
 #include "batch/target.h"
 
 #include "batch/conflict.h"
-#include "eligibility/table.h"
+#include "eligibility/planned.h"
 #include "eligibility/triggers.h"
 
 namespace seqcache::batch {
@@ -14,9 +14,9 @@ bool fires_before_rows(const ResultRelInfo* table) {
 }
 
 // A partition is not locked until its first row comes, and may have changed by then.
-bool may_run_user_code(const ResultRelInfo* table) {
+bool may_run_user_code(const ResultRelInfo* table, eligibility::Events events) {
     Relation rel = table->ri_RelationDesc;
-    const std::optional<Decline> decline = eligibility::own_facts(rel).decline;
+    const std::optional<Decline> decline = eligibility::check_as_planned(table, events);
     if (decline == Decline::ForeignTable || decline == Decline::TableKind) {
         ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
                 errmsg("partition \"%s\" was attached or changed during the statement",
@@ -34,12 +34,13 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
       table_(table),
       rel_(table->ri_RelationDesc),
       format_(*format),
-      needs_single_rows_(may_run_user_code(table)),
+      needs_single_rows_(may_run_user_code(table, eligibility::kInserts)),
       indexes_(table, statement->estate, &statement->write_set,
                {&statement->work, drawn, statement->skips_conflicts, needs_single_rows_}) {
     const TriggerDesc* triggers = table->ri_TrigDesc;
     const bool fires_before = triggers != nullptr && triggers->trig_insert_before_row;
-    const bool fires_after = triggers != nullptr && triggers->trig_insert_after_row;
+    const bool fires_after = eligibility::has_trigger(triggers, TRIGGER_TYPE_ROW,
+                                                      TRIGGER_TYPE_AFTER, TRIGGER_TYPE_INSERT);
     fkey::Backlog* backlog = statement->write_set.backlog();
     if (fires_after && backlog != nullptr && fkey::only_checks_keys(triggers)) {
         key_checks_ = backlog->add_table(table);

@@ -38,6 +38,9 @@ namespace seqcache {
     X(VolatileExpression, "volatile_expression", \
       "a volatile, SQL or PL function could see the statement's own rows; write the expression " \
       "with built-in functions") \
+    X(SqlFunction, "sql_function", \
+      "a constraint, index or generated column calls a SQL function, which allows batches only " \
+      "once the server has inlined it; make it one expression of built-in functions") \
     X(BeforeRowTrigger, "before_row_trigger", \
       "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
       "column or an AFTER trigger") \

@@ -10,8 +10,9 @@ namespace seqcache::eligibility {
 namespace {
 
 constexpr Effects kUnknown{true};
-constexpr Effects kVaries{false, true};
-constexpr Effects kSequenceCall{false, false, false, false, 1};
+constexpr Effects kSqlCall{false, true};
+constexpr Effects kVaries{false, false, true};
+constexpr Effects kSequenceCall{false, false, false, false, false, 1};
 
 bool is_among(const char* name, std::initializer_list<const char*> names) {
     return name != nullptr && std::any_of(names.begin(), names.end(), [name](const char* other) {
@@ -40,7 +41,8 @@ Effects work_out_function(Oid function) {
     if (sequence::is_sequence_function(function)) return kSequenceCall;
     const pg::FunctionFacts facts = pg::function_facts(function);
     if (facts.built_in) return work_out_built_in(function, facts.volatility);
-    if (get_func_prokind(function) != PROKIND_FUNCTION || !facts.compiled) return kUnknown;
+    if (get_func_prokind(function) != PROKIND_FUNCTION) return kUnknown;
+    if (!facts.compiled) return facts.in_sql ? kSqlCall : kUnknown;
     if (facts.volatility == PROVOLATILE_IMMUTABLE) return {};
     // From uuid-ossp and pgcrypto.
     return is_among(pg::c_symbol(function), {"uuid_generate_v1", "uuid_generate_v1mc",

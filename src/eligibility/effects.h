@@ -9,17 +9,21 @@ namespace seqcache::eligibility {
 constexpr int kManySequenceCalls = 1000;
 
 struct Effects {
-    bool unknown = false;   // code that might do anything, such as read the statement's own rows
-    bool varies = false;    // random numbers or the clock
-    bool subquery = false;  // depends on a plan that the expression does not contain
+    bool unknown = false;    // code that might do anything, such as read the statement's own rows
+    bool calls_sql = false;  // the same, unless the server inlines these SQL functions
+    bool varies = false;     // random numbers or the clock
+    bool subquery = false;   // depends on a plan that the expression does not contain
     bool header_fields = false;  // xmin, xmax, cmin or cmax
     int sequence_calls = 0;      // of nextval, currval or lastval
 
+    bool runs_user_code() const { return unknown || calls_sql; }
+
     // Whether it may run at any time, however often.
-    bool none() const { return !unknown && !varies && sequence_calls == 0; }
+    bool none() const { return !runs_user_code() && !varies && sequence_calls == 0; }
 
     void add(Effects other) {
         unknown |= other.unknown;
+        calls_sql |= other.calls_sql;
         varies |= other.varies;
         subquery |= other.subquery;
         header_fields |= other.header_fields;

@@ -4,6 +4,7 @@
 #include "eligibility/effects.h"
 #include "fkey/backlog.h"
 #include "pg/catalog.h"
+#include "pg/triggers.h"
 
 namespace seqcache::eligibility {
 namespace {
@@ -50,7 +51,6 @@ Effects effects_of_partition_key(Oid table) {
 // For checking that a row belongs in a partition that a statement names.
 Effects effects_of_bounds(Relation table) {
     Effects effects;
-    if (!table->rd_rel->relispartition) return effects;
     const List* ancestors = get_partition_ancestors(RelationGetRelid(table));
     Oid top = RelationGetRelid(table);
     for (int i = 0; i < list_length(ancestors); i++) {
@@ -62,11 +62,15 @@ Effects effects_of_bounds(Relation table) {
     return effects;
 }
 
-// All that the table itself evaluates for a new row before its AFTER triggers fire.
-Effects effects_of_table(Relation table) {
+bool fires_for_rows(const Trigger& trigger, Events events) {
+    return TRIGGER_FOR_ROW(trigger.tgtype) && (trigger.tgtype & events) != 0 &&
+           pg::is_enabled(trigger);
+}
+
+// Of its constraints, generated columns and indexes.
+Effects effects_of_definition(Relation table) {
     // Reading the catalogs can rebuild the relcache entry, so its parts are copied first.
     TupleDesc columns = CreateTupleDescCopyConstr(RelationGetDescr(table));
-    const TriggerDesc* triggers = CopyTriggerDesc(table->trigdesc);
     const List* indexes = RelationGetIndexList(table);
 
     Effects effects;
@@ -81,55 +85,72 @@ Effects effects_of_table(Relation table) {
             }
         }
     }
-    for (int i = 0; triggers != nullptr && i < triggers->numtriggers; i++) {
-        const Trigger& trigger = triggers->triggers[i];
-        if (TRIGGER_FOR_INSERT(trigger.tgtype) && TRIGGER_FOR_ROW(trigger.tgtype)) {
-            effects.add(effects_of_text(trigger.tgqual));
-        }
-    }
     for (int i = 0; i < list_length(indexes); i++) {
         effects.add(effects_of_index(list_nth_oid(indexes, i)));
-    }
-    if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
-        effects.add(effects_of_partition_key(RelationGetRelid(table)));
     }
     return effects;
 }
 
-std::optional<Decline> check_table(Relation table) {
+// An update compares a foreign key's old and new values, to see whether it needs a check.
+bool compares_keys_with_user_code(Relation table, const Trigger& trigger) {
+    return TRIGGER_FOR_UPDATE(trigger.tgtype) &&
+           RI_FKey_trigger_type(trigger.tgfoid) == RI_TRIGGER_FK &&
+           table->rd_rel->relkind == RELKIND_RELATION &&
+           !fkey::child_key(trigger.tgconstraint).runs_no_user_code;
+}
+
+// Covers all that the table itself evaluates for a row before its AFTER triggers fire.
+std::optional<Decline> check_table(Relation table, const TriggerDesc* triggers, Events events) {
     const char kind = table->rd_rel->relkind;
     if (kind == RELKIND_FOREIGN_TABLE) return Decline::ForeignTable;
     const bool is_heap = kind == RELKIND_RELATION && table->rd_tableam == GetHeapamTableAmRoutine();
     if ((!is_heap && kind != RELKIND_PARTITIONED_TABLE) || IsSystemRelation(table)) {
         return Decline::TableKind;
     }
-    if (table->trigdesc != nullptr && table->trigdesc->trig_insert_before_row) {
-        return Decline::BeforeRowTrigger;
+    Effects others;
+    for (const Trigger& trigger : pg::Triggers(triggers)) {
+        if (!fires_for_rows(trigger, events)) continue;
+        if (TRIGGER_FOR_BEFORE(trigger.tgtype)) return Decline::BeforeRowTrigger;
+        others.add(effects_of_text(trigger.tgqual));
+        others.unknown |= compares_keys_with_user_code(table, trigger);
     }
-    if (!effects_of_table(table).none()) return Decline::VolatileExpression;
-    return std::nullopt;
+    if (kind == RELKIND_PARTITIONED_TABLE) {
+        others.add(effects_of_partition_key(RelationGetRelid(table)));
+    }
+    Effects own = events != TRIGGER_TYPE_DELETE ? effects_of_definition(table) : Effects{};
+    const bool calls_sql = std::exchange(own.calls_sql, false);
+    if (!others.none() || !own.none()) return Decline::VolatileExpression;
+    return calls_sql ? std::optional(Decline::SqlFunction) : std::nullopt;
 }
 
-TableFacts work_out_own_facts(Relation table) {
+TableFacts work_out_own_facts(Relation table, Events events) {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "seqcache table facts", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    TableFacts facts{check_table(table)};
     const TriggerDesc* triggers = CopyTriggerDesc(table->trigdesc);
+    TableFacts facts{check_table(table, triggers, events)};
     facts.only_checks_keys = fkey::only_checks_keys(triggers);
-    for (int i = 0; triggers != nullptr && i < triggers->numtriggers; i++) {
-        const Trigger& trigger = triggers->triggers[i];
-        facts.has_row_triggers |= TRIGGER_FOR_INSERT(trigger.tgtype) &&
-                                  TRIGGER_FOR_ROW(trigger.tgtype) && !trigger.tgisinternal;
+    for (const Trigger& trigger : pg::Triggers(triggers)) {
+        facts.has_row_triggers |= fires_for_rows(trigger, events) && !trigger.tgisinternal;
     }
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(scratch);
     return facts;
 }
 
+// Which triggers can fire depends on the session's role.
+struct Question {
+    Question(Relation table, Events events)
+        : table(RelationGetRelid(table)), events(events), is_replica(pg::is_replica() ? 1 : 0) {}
+
+    Oid table;
+    Events events;
+    int16 is_replica;
+};
+
 // Adds the facts of a table and of its partitions, of which it may examine `allowance`.
-void add_tree(Relation table, TableFacts& facts, double& allowance) {
-    const TableFacts own = own_facts(table);
+void add_tree(Relation table, Events events, TableFacts& facts, double& allowance) {
+    const TableFacts own = own_facts(table, events);
     facts.decline = own.decline;
     facts.only_checks_keys &= own.only_checks_keys;
     facts.has_row_triggers |= own.has_row_triggers;
@@ -147,7 +168,7 @@ void add_tree(Relation table, TableFacts& facts, double& allowance) {
             break;
         }
         if (Relation partition = try_table_open(oid, NoLock)) {
-            add_tree(partition, facts, allowance);
+            add_tree(partition, events, facts, allowance);
             table_close(partition, NoLock);
         }
         UnlockRelationOid(oid, AccessShareLock);
@@ -155,10 +176,15 @@ void add_tree(Relation table, TableFacts& facts, double& allowance) {
     list_free(partitions);
 }
 
-TableFacts examine_tree(Relation table, double& allowance) {
+TableFacts examine_tree(Relation table, Events events, double& allowance) {
     TableFacts facts;
-    add_tree(table, facts, allowance);
-    if (!facts.decline && !effects_of_bounds(table).none()) {
+    add_tree(table, events, facts, allowance);
+    // Each partition's expressions are planned at its first row, which a batch has long passed.
+    const bool may_be_inlined =
+        facts.decline == Decline::SqlFunction && table->rd_rel->relkind == RELKIND_RELATION;
+    if (facts.decline && !may_be_inlined) {
+        if (facts.decline == Decline::SqlFunction) facts.decline = Decline::VolatileExpression;
+    } else if (!bounds_run_no_user_code(table)) {
         facts.decline = Decline::VolatileExpression;
     }
     return facts;
@@ -178,7 +204,7 @@ struct KnownTarget {
     double rows_needed = 0;  // for the next try
 };
 
-pg::CatalogCache<KnownTarget> targets("seqcache targets");
+pg::CatalogCache<KnownTarget, Question> targets("seqcache targets");
 
 // Stock code is about to build the same list of partitions, to route the rows.
 KnownTarget unexamined(Relation table) {
@@ -191,39 +217,46 @@ KnownTarget unexamined(Relation table) {
 
 }  // namespace
 
-TableFacts own_facts(Relation table) {
-    static pg::CatalogCache<TableFacts> known("seqcache tables");
-    return known.get(RelationGetRelid(table), [table] { return work_out_own_facts(table); });
+TableFacts own_facts(Relation table, Events events) {
+    static pg::CatalogCache<TableFacts, Question> known("seqcache tables");
+    return known.get({table, events}, [=] { return work_out_own_facts(table, events); });
+}
+
+bool bounds_run_no_user_code(Relation table) {
+    if (!table->rd_rel->relispartition) return true;
+    static pg::CatalogCache<bool> known("seqcache partition bounds");
+    return known.get(RelationGetRelid(table), [table] { return effects_of_bounds(table).none(); });
 }
 
 TableFacts tree_facts(Relation table) {
     double allowance = PG_INT32_MAX;
-    return examine_tree(table, allowance);
+    return examine_tree(table, kInserts, allowance);
 }
 
-TableFacts target_facts(Relation table, double expected_rows) {
-    const Oid oid = RelationGetRelid(table);
+TableFacts target_facts(Relation table, double expected_rows, Events events, Purpose purpose) {
+    const Question question(table, events);
     const uint64 epoch = pg::catalog_epoch;
-    KnownTarget target = targets.get(oid, [table] { return unexamined(table); });
+    KnownTarget target = targets.get(question, [table] { return unexamined(table); });
     if (target.facts.decline != Decline::PartitionsUnchecked) return target.facts;
 
     const double rows = target.rows_counted + expected_rows;
     if (rows >= target.rows_needed) {
         const double allowed = kFreePartitions + rows / kRowsPerPartition;
         double left = allowed;
-        target.facts = examine_tree(table, left);
+        target.facts = examine_tree(table, events, left);
         // Each try must pay for twice as much as the last, so that all together cost little more.
         target.rows_needed = target.rows_counted + rows_paying_for(2 * (allowed - left));
-        targets.store(oid, target, epoch);
+        if (purpose == Purpose::Writing) targets.store(question, target, epoch);
     }
     target.facts.rows_wanted = target.rows_needed - target.rows_counted;
     return target.facts;
 }
 
-void count_unbatched_rows(Relation table, uint64 rows) {
-    if (std::optional<KnownTarget> target = targets.find(RelationGetRelid(table))) {
+void count_unbatched_rows(Relation table, uint64 rows, Events events) {
+    const Question question(table, events);
+    if (std::optional<KnownTarget> target = targets.find(question)) {
         target->rows_counted += static_cast<double>(rows);
-        targets.store(RelationGetRelid(table), *target, pg::catalog_epoch);
+        targets.store(question, *target, pg::catalog_epoch);
     }
 }
 

@@ -6,15 +6,25 @@
 
 namespace seqcache::eligibility {
 
+// What a statement does to rows: any of the server's TRIGGER_TYPE_INSERT, _UPDATE and _DELETE.
+using Events = int16;
+constexpr Events kInserts = TRIGGER_TYPE_INSERT;
+
+// A question that is only asked leaves no trace that a later statement would go by.
+enum class Purpose : uint8 { Writing, Asking };
+
 struct TableFacts {
     std::optional<Decline> decline;
     bool only_checks_keys = true;   // see fkey::only_checks_keys
-    bool has_row_triggers = false;  // AFTER INSERT ones that users made
+    bool has_row_triggers = false;  // AFTER ones that users made, and that can fire
     double rows_wanted = 0;         // with PartitionsUnchecked: how many more make it worth a try
 };
 
 // For one table, whatever it is a partition of or has as partitions.
-TableFacts own_facts(Relation table);
+TableFacts own_facts(Relation table, Events events = kInserts);
+
+// For checking that a row belongs in a partition.
+bool bounds_run_no_user_code(Relation table);
 
 // For a table with all its partitions, however many. Those are not kept locked, so each must be
 // checked again when a row reaches it.
@@ -22,9 +32,10 @@ TableFacts tree_facts(Relation table);
 
 // The same for a statement's target, whose partitions are examined only once the rows that the
 // session has written to it, and those that are expected, pay for that.
-TableFacts target_facts(Relation table, double expected_rows);
+TableFacts target_facts(Relation table, double expected_rows, Events events = kInserts,
+                        Purpose purpose = Purpose::Writing);
 
 // Counts rows that stock code has written because the partitions were not examined.
-void count_unbatched_rows(Relation table, uint64 rows);
+void count_unbatched_rows(Relation table, uint64 rows, Events events = kInserts);
 
 }  // namespace seqcache::eligibility

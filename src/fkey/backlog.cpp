@@ -4,6 +4,7 @@
 #include "fkey/plan_locks.h"
 #include "fkey/trigger.h"
 #include "pg/row_access.h"
+#include "pg/triggers.h"
 
 namespace seqcache::fkey {
 namespace {
@@ -13,15 +14,9 @@ constexpr int kCheckBits = 31;
 constexpr uint32 kEveryCheck = (uint32{1} << kCheckBits) - 1;
 constexpr uint32 kMayRepeat = uint32{1} << kCheckBits;  // the keys of an earlier row
 
-bool is_after_insert(const Trigger& trigger) {
-    return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype);
-}
-
 bool fires(const Trigger& trigger) {
-    const bool replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
-    return is_after_insert(trigger) &&
-           (trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
-            trigger.tgenabled == (replica ? TRIGGER_FIRES_ON_REPLICA : TRIGGER_FIRES_ON_ORIGIN));
+    return TRIGGER_FOR_AFTER(trigger.tgtype) && TRIGGER_FOR_INSERT(trigger.tgtype) &&
+           pg::is_enabled(trigger);
 }
 
 // Stock passes a row that was deleted meanwhile, but this one stands for all with its key.
@@ -54,7 +49,7 @@ bool only_checks_keys(const TriggerDesc* triggers) {
     return triggers == nullptr ||
            std::all_of(triggers->triggers, triggers->triggers + triggers->numtriggers,
                        [](const Trigger& trigger) {
-                           return !is_after_insert(trigger) ||
+                           return !fires(trigger) ||
                                   (is_check_trigger(trigger) && !trigger.tgdeferrable &&
                                    child_key(trigger.tgconstraint).runs_no_user_code);
                        });

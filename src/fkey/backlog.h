@@ -8,7 +8,7 @@
 
 namespace seqcache::fkey {
 
-// Whether every AFTER INSERT trigger here, if there is any, checks a NOT DEFERRABLE foreign key
+// Whether every AFTER INSERT trigger here that can fire checks a NOT DEFERRABLE foreign key
 // without users' code. Then nothing can run between the last row and the checks, or between two
 // checks. It reads the catalogs, so the triggers must not be the relcache's own.
 bool only_checks_keys(const TriggerDesc* triggers);

@@ -27,7 +27,8 @@ FunctionFacts function_facts(Oid function) {
         row->prosecdef || !heap_attisnull(tuple, Anum_pg_proc_proconfig, nullptr);
     const bool in_c = row->prolang == INTERNALlanguageId || row->prolang == ClanguageId;
     const FunctionFacts facts{function < FirstNormalObjectId && !changes_session,
-                              in_c && !changes_session, row->provolatile};
+                              in_c && !changes_session,
+                              row->prolang == SQLlanguageId && !changes_session, row->provolatile};
     ReleaseSysCache(tuple);
     return facts;
 }

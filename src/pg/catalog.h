@@ -83,6 +83,7 @@ class CatalogCache {
 struct FunctionFacts {
     bool built_in;
     bool compiled;  // written in C, so it runs no query unless that is its purpose
+    bool in_sql;    // so the planner may inline it
     char volatility;
 };
 

@@ -191,6 +191,25 @@ inline TupleTableSlot* project_returning(ResultRelInfo* table, TupleTableSlot* r
     return ExecProject(projection);
 }
 
+// The CHECK constraints that a statement has planned, or null before it has checked a row.
+inline ExprState** planned_checks(const ResultRelInfo* table) {
+#if PG_VERSION_NUM >= 180000
+    return table->ri_CheckConstraintExprs;
+#else
+    return table->ri_ConstraintExprs;
+#endif
+}
+
+// The same for generated columns, by column.
+inline ExprState** planned_generation(const ResultRelInfo* table,
+                                      [[maybe_unused]] CmdType command) {
+#if PG_VERSION_NUM >= 160000
+    return command == CMD_UPDATE ? table->ri_GeneratedExprsU : table->ri_GeneratedExprsI;
+#else
+    return table->ri_GeneratedExprs;
+#endif
+}
+
 // COPY
 
 // The expression for the i-th of the columns that COPY fills with their defaults.

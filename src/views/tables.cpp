@@ -44,7 +44,7 @@ class Description {
                 continue;
             eligibility::Effects effects = eligibility::effects_of_type(column.atttypid);
             effects.add(eligibility::effects_of(build_column_default(table_, i + 1)));
-            if (effects.unknown) {
+            if (effects.runs_user_code()) {
                 advise(psprintf("default or type of column %s",
                                 quote_identifier(NameStr(column.attname))),
                        describe(Decline::VolatileExpression));
@@ -57,7 +57,7 @@ class Description {
     void describe_batching() {
         const eligibility::TableFacts facts = eligibility::tree_facts(table_);
         if (facts.decline) advise("INSERT and COPY", describe(*facts.decline));
-        if (facts.decline || column_effects().unknown) return;
+        if (facts.decline || column_effects().runs_user_code()) return;
 
         insert_batched_ = is_on(settings.batch_insert);
         if (!insert_batched_) advise("INSERT", describe(Decline::SwitchedOff));
