@@ -11,10 +11,25 @@ namespace seqcache {
     X(InsertRows, "insert_rows", "rows read by batched INSERT statements") \
     X(CopyStatements, "copy_statements", "COPY statements batched") \
     X(CopyRows, "copy_rows", "rows read by batched COPY statements") \
+    X(CopyLinesDeclined, "copy_lines_declined", \
+      "lines of batched COPY statements that the server's own parser read") \
+    X(CopyFieldsDeclined, "copy_fields_declined", \
+      "fields of the other lines that went to their type's input function") \
+    X(CreateTableStatements, "create_table_statements", \
+      "CREATE TABLE AS and SELECT INTO statements batched") \
+    X(CreateTableRows, "create_table_rows", "rows written by those") \
+    X(UpsertDirectRows, "upsert_direct_rows", \
+      "rows of ON CONFLICT statements that went in without speculation") \
+    X(WriteSetStatements, "write_set_statements", \
+      "statements whose rows stock code wrote, and whose index entries were collected") \
+    X(WriteSetEntries, "write_set_entries", "index entries collected from stock code") \
+    X(SingleRowStatements, "single_row_statements", \
+      "writing statements with neither batches nor a write set") \
     X(SequenceValues, "sequence_values", "values drawn straight from a sequence's page") \
     X(CurrvalHits, "currval_hits", "currval calls answered from the cache") \
     X(IndexAppends, "index_appends", "btree entries added after an index's last key") \
     X(IndexRunEntries, "index_run_entries", "btree entries added elsewhere") \
+    X(IndexWholeLeaves, "index_whole_leaves", "btree leaves that were filled as they were added") \
     X(LookupHits, "lookup_hits", "lookups answered from a hinted leaf") \
     X(LookupMisses, "lookup_misses", "lookups with no good hint") \
     X(FkeyProbes, "fkey_probes", "foreign-key parents found and locked by a direct probe") \
@@ -28,9 +43,11 @@ namespace seqcache {
     X(PartialFetch, "partial_fetch", \
       "the caller asked for only some of the RETURNING rows; fetch them all") \
     X(OnConflictUpdate, "on_conflict_update", \
-      "ON CONFLICT DO UPDATE works row by row; use DO NOTHING where that is enough") \
+      "ON CONFLICT DO UPDATE has a statement trigger after it, reads xmax or the like, or sets " \
+      "a column by a sequence; do that in another statement") \
     X(ModifyingCte, "modifying_cte", \
-      "a WITH clause changes data; make the INSERT a statement of its own") \
+      "the INSERT takes turns with another part of the statement that writes or locks rows, " \
+      "draws ids or reads the same WITH clause; make it a statement of its own") \
     X(RowLocks, "row_locks", "the source locks rows; lock them in an earlier statement") \
     X(UnusualSource, "unusual_source", \
       "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE, a custom " \

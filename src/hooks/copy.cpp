@@ -5,6 +5,7 @@
 #include "hooks/report.h"
 #include "pg/compat.h"
 #include "pg/copy_input.h"
+#include "settings/settings.h"
 
 namespace seqcache::hooks {
 namespace {
@@ -105,7 +106,8 @@ uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
     eligibility::TableFacts facts;
     const std::optional<Decline> decline =
         is_tiny(copy) ? Decline::FewRows : check_load(copy, ids, facts);
-    report(Command::Copy, RelationGetRelationName(table), decline);
+    report(Command::Copy, RelationGetRelationName(table),
+           eligibility::Verdict::batched_unless(decline));
 
     const uint64 rows = decline ? CopyFrom(copy) : copy::copy_rows(copy, parser, ids, facts);
     if (decline == Decline::PartitionsUnchecked) eligibility::count_unbatched_rows(table, rows);
@@ -147,7 +149,9 @@ std::optional<uint64> try_copy(const CopyStmt* statement, const char* text) {
         }
         table_close(table, NoLock);
     }
-    if (decline) report(Command::Copy, statement->relation->relname, decline);
+    if (decline)
+        report(Command::Copy, statement->relation->relname,
+               {eligibility::Level::SingleRows, decline});
     return rows;
 }
 

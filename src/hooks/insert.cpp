@@ -12,9 +12,12 @@
 #include "hooks/unbatched.h"
 #include "pg/catalog.h"
 #include "pg/plan_notes.h"
+#include "settings/settings.h"
 
 namespace seqcache::hooks {
 namespace {
+
+using eligibility::Verdict;
 
 constexpr int kFewestListedRows = 3;
 
@@ -48,7 +51,8 @@ std::optional<Decline> check_form(const ModifyTableState* node, uint64 rows_want
 }
 
 void leave_to_stock(ModifyTableState* node, Decline reason) {
-    report(Command::Insert, RelationGetRelationName(table_of(node)), reason);
+    report(Command::Insert, RelationGetRelationName(table_of(node)),
+           Verdict::batched_unless(reason));
     if (reason != Decline::FewRows) prepare_unbatched(node);
 }
 
@@ -91,7 +95,8 @@ class Insert {
         if (stop_watching()) {
             if (decline_ == Decline::PartitionsUnchecked)
                 eligibility::count_unbatched_rows(table_of(node_), rows_pulled_);
-            report(Command::Insert, RelationGetRelationName(table_of(node_)), decline_);
+            report(Command::Insert, RelationGetRelationName(table_of(node_)),
+                   Verdict::batched_unless(decline_));
         }
         ExecSetExecProcNode(&node_->ps, stock_);
     }
@@ -154,7 +159,7 @@ class Insert {
         stop_watching();
         batched_ = check(rows);
         if (batched_ != nullptr) {
-            report(Command::Insert, RelationGetRelationName(table_of(node_)), std::nullopt);
+            report(Command::Insert, RelationGetRelationName(table_of(node_)), {});
             batched_->start(facts_, rows_pulled_);
         } else if (decline_ == Decline::FewRows || decline_ == Decline::PartitionsUnchecked) {
             // A locked partition is not asked about for every row.
@@ -259,10 +264,11 @@ void run_insert(ExecutorRun_hook_type run, QueryDesc* query, ScanDirection direc
 const char* explain_insert(PlanState* node) {
     ModifyTableState* modify = as_insert(node);
     if (modify == nullptr) return nullptr;
-    if (const std::optional<Decline> decline = check_form(modify, 0)) return verdict(decline);
+    if (const std::optional<Decline> decline = check_form(modify, 0))
+        return in_words(Verdict::batched_unless(decline));
     Insert insert(modify);
     insert.check(insert.expected_rows());
-    return verdict(insert.decline());
+    return in_words(Verdict::batched_unless(insert.decline()));
 }
 
 }  // namespace seqcache::hooks

@@ -1,28 +1,15 @@
-// Counts each INSERT and COPY by its fate, and tells the user if seqcache.explain is on.
+// Counts each writing statement by its level, and tells the user if seqcache.explain is on.
 #pragma once
 
-#include "counters/counters.h"
-#include "settings/settings.h"
+#include "eligibility/level.h"
 
 namespace seqcache::hooks {
 
-enum class Command : uint8 { Insert, Copy };
+enum class Command : uint8 { Insert, Copy, CreateTable, Update, Merge, Delete };
 
-inline const char* verdict(std::optional<Decline> decline) {
-    return decline ? psprintf("not batched: %s", describe(*decline)) : "batched";
-}
+// Such as "batched", or "not batched" with the reason and the level.
+const char* in_words(eligibility::Verdict verdict);
 
-inline void report(Command command, const char* table, std::optional<Decline> decline) {
-    const bool is_copy = command == Command::Copy;
-    if (decline) {
-        count(*decline);
-    } else {
-        count(is_copy ? Counter::CopyStatements : Counter::InsertStatements);
-    }
-    if (unlikely(settings.explain)) {
-        ereport(NOTICE, errmsg("seqcache: %s into \"%s\" is %s", is_copy ? "COPY" : "INSERT", table,
-                               verdict(decline)));
-    }
-}
+void report(Command command, const char* table, eligibility::Verdict verdict);
 
 }  // namespace seqcache::hooks

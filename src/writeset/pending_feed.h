@@ -3,6 +3,7 @@
 #pragma once
 
 #include "btree/pending.h"
+#include "counters/counters.h"
 #include "writeset/feed.h"
 #include "writeset/write_set.h"
 
@@ -24,7 +25,9 @@ class PendingFeed final : public Feed, public btree::Listener {
     }
 
     bool takes_entry(Datum* values, bool* nulls, ItemPointer row) override {
-        return !set_.is_in_doubt(table_, *row) && keep(values, nulls, row);
+        if (set_.is_in_doubt(table_, *row) || !keep(values, nulls, row)) return false;
+        count(Counter::WriteSetEntries);
+        return true;
     }
 
     void flush() override { entries_.flush(); }
