@@ -2,6 +2,7 @@
 
 #include "btree/search.h"
 #include "counters/counters.h"
+#include "pg/btree_scan.h"
 #include "pg/buffers.h"
 #include "pg/heap.h"
 
@@ -74,55 +75,6 @@ std::optional<Offsets> find_all(const KeyOrder& order, Page page, int64 key, con
     return Offsets{from, to};
 }
 
-// Copies a tuple, without any posting list, to where an index-only scan reads it.
-LocationIndex save_for_index_only(BTScanOpaque state, IndexTuple item) {
-    const Size size =
-        BTreeTupleIsPosting(item) ? BTreeTupleGetPostingOffset(item) : IndexTupleSize(item);
-    const int position = state->currPos.nextTupleOffset;
-    auto* copy = static_cast<IndexTuple>(memcpy(state->currTuples + position, item, size));
-    copy->t_info = (copy->t_info & ~INDEX_SIZE_MASK) | size;
-    state->currPos.nextTupleOffset += MAXALIGN(size);
-    return position;
-}
-
-// Lists the items' heap addresses in the scan's position, and returns how many there are.
-int save_items(IndexScanDesc scan, Page page, Offsets offsets) {
-    auto* state = static_cast<BTScanOpaque>(scan->opaque);
-    state->currPos.nextTupleOffset = 0;
-    int saved = 0;
-    for (int offset = offsets.from; offset < offsets.to; offset++) {
-        if (scan->ignore_killed_tuples && ItemIdIsDead(PageGetItemId(page, offset))) continue;
-        IndexTuple item = item_at(page, offset);
-        const LocationIndex copy =
-            state->currTuples != nullptr ? save_for_index_only(state, item) : 0;
-        const ItemPointerData* rows = BTreeTupleGetHeapTID(item);
-        const int count = BTreeTupleIsPosting(item) ? BTreeTupleGetNPosting(item) : 1;
-        for (int i = 0; i < count; i++) {
-            state->currPos.items[saved++] = {rows[i], static_cast<OffsetNumber>(offset), copy};
-        }
-    }
-    return saved;
-}
-
-// Makes the saved items the scan's whole result, returns the first, and unlocks the leaf.
-void take_position(IndexScanDesc scan, Buffer leaf, BlockNumber block, int saved) {
-    auto* state = static_cast<BTScanOpaque>(scan->opaque);
-    BTScanPos position = &state->currPos;
-    pg::set_only_leaf(position, block, BTPageGetOpaque(BufferGetPage(leaf)));
-    position->firstItem = position->itemIndex = 0;
-    position->lastItem = saved - 1;
-    state->numKilled = 0;
-    state->markItemIndex = -1;
-    scan->xs_heaptid = position->items[0].heapTid;
-    if (scan->xs_want_itup) scan->xs_itup = reinterpret_cast<IndexTuple>(state->currTuples);
-
-    // Stock marks entries dead later only if it kept the pin or finds this LSN unchanged.
-    position->lsn = BufferGetLSNAtomic(leaf);
-    position->buf = pg::keeps_leaf_pin(scan) ? leaf : InvalidBuffer;
-    _bt_unlockbuf(scan->indexRelation, leaf);
-    if (position->buf != leaf) ReleaseBuffer(leaf);
-}
-
 std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const LeafHint& hint) {
     Index::Recent& recent = index.recent;
     const int guess = P_FIRSTKEY + interpolate(key, hint.low, hint.high, recent.leaf_items);
@@ -143,12 +95,13 @@ std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const
     PredicateLockPage(index.rel, hint.block, scan->xs_snapshot);
     pg::count_index_search(scan);
     scan->xs_recheck = false;
-    const int saved = save_items(scan, page, *offsets);
-    if (saved == 0) {
+    pg::LeafResult result(scan);
+    result.save_items(page, offsets->from, offsets->to);
+    if (result.empty()) {
         _bt_relbuf(index.rel, leaf);
         return false;
     }
-    take_position(scan, leaf, hint.block, saved);
+    result.take_position(leaf, hint.block);
     pg::pin_found_row(scan, recent.row_size);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "btree/lookup.h"
 #include "btree/run.h"
+#include "pg/btree_scan.h"
 #include "settings/settings.h"
 
 namespace seqcache::btree {
@@ -62,12 +63,8 @@ pg_noinline bool start_scan(IndexScanDesc scan, ScanDirection direction) {
     return btgettuple(scan, direction);
 }
 
-bool has_position(IndexScanDesc scan) {
-    return BTScanPosIsValid(static_cast<BTScanOpaque>(scan->opaque)->currPos);
-}
-
 bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
-    if (has_position(scan) || Index::of_wrapped(scan->indexRelation).map.sits_out()) {
+    if (pg::has_position(scan) || Index::of_wrapped(scan->indexRelation).map.sits_out()) {
         return btgettuple(scan, direction);
     }
     return start_scan(scan, direction);
@@ -88,7 +85,7 @@ bool get_watched_tuple(IndexScanDesc scan, ScanDirection direction) {
     constexpr int kSearchesBeforeWrapping = 8;
     // Indexes that share a count are just wrapped sooner.
     static std::array<uint8, 251> searches;
-    if (!has_position(scan)) {
+    if (!pg::has_position(scan)) {
         uint8& count = searches[RelationGetRelid(scan->indexRelation) % searches.size()];
         if (++count == kSearchesBeforeWrapping) {
             count = 0;
