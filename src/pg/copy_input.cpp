@@ -46,24 +46,6 @@ double rows_in_file(CopyFromState copy) {
     return std::max(rows, 1.0) * static_cast<double>(file.st_size) / RAW_BUF_SIZE;
 }
 
-// Takes the client's next message if it is data, or a Flush or Sync, which have none and which COPY
-// ignores. CopyGetData deals with every other kind.
-bool receive_data(StringInfo message) {
-    HOLD_CANCEL_INTERRUPTS();
-    pq_startmsgread();
-    const int kind = pq_peekbyte();
-    const bool is_taken = kind == 'd' || kind == 'H' || kind == 'S';
-    if (!is_taken) {
-        pq_endmsgread();
-    } else if (pq_getbyte() == EOF || pq_getmessage(message, MaxAllocSize - 1) != 0) {
-        ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-                errmsg("unexpected EOF on client connection with an open transaction"));
-    }
-    RESUME_CANCEL_INTERRUPTS();
-    if (kind != 'd') resetStringInfo(message);
-    return is_taken;
-}
-
 // Adds messages to the one that the parser is reading.
 double rows_from_client(CopyFromState copy, double enough) {
     // So much input pays for anything.
@@ -89,6 +71,22 @@ double rows_from_client(CopyFromState copy, double enough) {
 }
 
 }  // namespace
+
+bool receive_data(StringInfo message) {
+    HOLD_CANCEL_INTERRUPTS();
+    pq_startmsgread();
+    const int kind = pq_peekbyte();
+    const bool is_taken = kind == 'd' || kind == 'H' || kind == 'S';
+    if (!is_taken) {
+        pq_endmsgread();
+    } else if (pq_getbyte() == EOF || pq_getmessage(message, MaxAllocSize - 1) != 0) {
+        ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+                errmsg("unexpected EOF on client connection with an open transaction"));
+    }
+    RESUME_CANCEL_INTERRUPTS();
+    if (kind != 'd') resetStringInfo(message);
+    return is_taken;
+}
 
 double expected_copy_rows(CopyFromState copy, double enough) {
     return copy->copy_src == COPY_FRONTEND ? rows_from_client(copy, enough) : rows_in_file(copy);
