@@ -2,7 +2,7 @@
 
 #include "counters/counters.h"
 #include "fkey/plan_locks.h"
-#include "fkey/trigger.h"
+#include "fkey/trigger_kind.h"
 #include "pg/row_access.h"
 #include "pg/triggers.h"
 

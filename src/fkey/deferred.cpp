@@ -3,7 +3,8 @@
 #include "counters/counters.h"
 #include "fkey/clearance.h"
 #include "fkey/constraint.h"
-#include "fkey/trigger.h"
+#include "fkey/queued_check.h"
+#include "fkey/trigger_kind.h"
 #include "pg/catalog.h"
 #include "pg/memory.h"
 #include "pg/relcache_watch.h"
@@ -20,7 +21,6 @@ struct Redirection {
 };
 
 dlist_head redirections = DLIST_STATIC_INIT(redirections);
-Oid own_function = InvalidOid;
 uint32 own_function_hash = 0;  // in the catalog cache
 
 // A redirection costs a lock, which is a noticeable part of a small transaction. If that ends with
@@ -148,8 +148,6 @@ void redirect_deferred_checks(Relation table, std::optional<uint64> rows) {
     MemoryContextRegisterResetCallback(memory, &redirection->on_delete);
     for_deferrable_checks(table, [&](Trigger& trigger) { trigger.tgfoid = function; });
 }
-
-bool is_redirected(const Trigger& trigger) { return trigger.tgfoid == own_function; }
 
 void install_deferred_checks() {
     RegisterXactCallback(end_transaction, nullptr);

@@ -12,8 +12,6 @@ namespace seqcache::fkey {
 // statement has written, if that is known.
 void redirect_deferred_checks(Relation table, std::optional<uint64> rows);
 
-bool is_redirected(const Trigger& trigger);
-
 void install_deferred_checks();
 
 }  // namespace seqcache::fkey
