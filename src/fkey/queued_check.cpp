@@ -6,6 +6,7 @@
 #include "fkey/trigger_kind.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
+#include "pg/triggers.h"
 #include "settings/settings.h"
 
 namespace seqcache::fkey {
@@ -53,28 +54,33 @@ struct Memo {
     CommandId cleared_for = InvalidCommandId;
 };
 
-bool has_other_row_triggers(Relation table) {
-    const TriggerDesc* triggers = table->trigdesc;
-    return triggers == nullptr ||
-           std::any_of(triggers->triggers, triggers->triggers + triggers->numtriggers,
-                       [](const Trigger& trigger) {
-                           return TRIGGER_TYPE_MATCHES(trigger.tgtype, TRIGGER_TYPE_ROW,
-                                                       TRIGGER_TYPE_AFTER, TRIGGER_TYPE_INSERT) &&
-                                  !trigger.tgisinternal;
-                       });
+bool is_update(const TriggerData& event) { return TRIGGER_FIRED_BY_UPDATE(event.tg_event); }
+
+// One statement can insert, update and delete, so a user's trigger counts whatever its event. An
+// updated key can also cascade to a table that has triggers.
+bool may_run_user_triggers(const TriggerData& event) {
+    const pg::Triggers triggers(event.tg_relation->trigdesc);
+    return triggers.begin() == nullptr ||
+           std::any_of(triggers.begin(), triggers.end(), [&event](const Trigger& trigger) {
+               const bool cascades = trigger.tgfoid == F_RI_FKEY_CASCADE_UPD ||
+                                     trigger.tgfoid == F_RI_FKEY_SETNULL_UPD ||
+                                     trigger.tgfoid == F_RI_FKEY_SETDEFAULT_UPD;
+               return TRIGGER_FOR_ROW(trigger.tgtype) && TRIGGER_FOR_AFTER(trigger.tgtype) &&
+                      (!trigger.tgisinternal || (cascades && is_update(event)));
+           });
 }
 
 // An access hook may decide by anything in the session, such as a setting. So its answer holds for
 // the rows of one statement, and only if no user's trigger runs between them.
 void expire_clearance(Memo& memo, const TriggerData& event) {
-    const CommandId statement = HeapTupleHeaderGetRawCommandId(event.tg_trigtuple->t_data);
-    if (std::exchange(memo.cleared_for, statement) != statement ||
-        has_other_row_triggers(event.tg_relation)) {
+    const HeapTupleData* row = is_update(event) ? event.tg_newtuple : event.tg_trigtuple;
+    const CommandId statement = HeapTupleHeaderGetRawCommandId(row->t_data);
+    if (std::exchange(memo.cleared_for, statement) != statement || may_run_user_triggers(event)) {
         memo.clearance.revoke();
     }
 }
 
-// True if the row is known to pass the check.
+// True if the row is known to pass the check. Mirrors RI_FKey_check.
 bool passes(FmgrInfo* function, const TriggerData& event) {
     const Oid constraint = event.tg_trigger->tgconstraint;
     if (is_left_to_stock(constraint)) return false;
@@ -92,9 +98,10 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
     }
     if (std::exchange(memo.epoch, pg::catalog_epoch) != pg::catalog_epoch) memo.locked.clear();
 
+    TupleTableSlot* row = is_update(event) ? event.tg_newslot : event.tg_trigslot;
     KeyValues values;
     KeyImage image;
-    const KeyState state = read_key(memo.key, event.tg_trigslot, values);
+    const KeyState state = read_key(memo.key, row, values);
     if (state == KeyState::NeedsNoParent && memo.checker.has_waited_for_parent()) return true;
     const bool has_image =
         state == KeyState::Complete && memo.locked.make_image(memo.key, values, image);
@@ -103,7 +110,7 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
         return true;
     }
     // A row that this transaction has since deleted or updated needs no parent.
-    if (!table_tuple_satisfies_snapshot(event.tg_relation, event.tg_trigslot, SnapshotSelf)) {
+    if (!table_tuple_satisfies_snapshot(event.tg_relation, row, SnapshotSelf)) {
         return true;
     }
     const bool passed = memo.checker.check(memo.key, state, values, memo.clearance);
@@ -121,11 +128,13 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
 
 SEQCACHE_FUNCTION(seqcache_check_foreign_key) {
     using namespace seqcache;
+    if (!CALLED_AS_TRIGGER(fcinfo)) return RI_FKey_check_ins(fcinfo);
     const auto* event = reinterpret_cast<const TriggerData*>(fcinfo->context);
-    if (CALLED_AS_TRIGGER(fcinfo) && fkey::is_check_trigger(*event->tg_trigger) &&
+    const bool after_update = fkey::is_update_check_trigger(*event->tg_trigger);
+    if ((after_update || fkey::is_check_trigger(*event->tg_trigger)) &&
         is_on(settings.foreign_keys)) {
         if (fkey::passes(fcinfo->flinfo, *event)) return PointerGetDatum(nullptr);
         count(Counter::FkeyFallbacks);
     }
-    return RI_FKey_check_ins(fcinfo);
+    return after_update ? RI_FKey_check_upd(fcinfo) : RI_FKey_check_ins(fcinfo);
 }
