@@ -163,9 +163,8 @@ bool Backlog::passes(const Check& check, TupleTableSlot* row) {
     const KeyState state = read_key(check.key, row, values);
     const bool was_open = checker.probe().is_open();
     const bool passed = checker.check(check.key, state, values, check.constraint->clearance);
-    // An open scan takes some 30 kB, and each partition may have constraints of its own.
-    constexpr int kMostOpenProbes = 64;
-    if (!was_open && checker.probe().is_open() && ++open_probes_ > kMostOpenProbes) close_probes();
+
+    if (!was_open && checker.probe().is_open() && ++open_probes_ > kMostScans) close_probes();
     return passed;
 }
 

@@ -5,6 +5,9 @@
 
 namespace seqcache::fkey {
 
+// A probe's scan takes some 30 kB, and each partition may have constraints of its own.
+constexpr int kMostScans = 64;
+
 class Checker {
   public:
     // `key` is the row's own table's form of the constraint. After false the caller must run

@@ -4,6 +4,7 @@
 #include "counters/counters.h"
 #include "fkey/plan_locks.h"
 #include "pg/compat.h"
+#include "pg/idle_scan.h"
 #include "pg/memory.h"
 #include "pg/row_access.h"
 
@@ -60,7 +61,7 @@ bool Probe::scan_in(Oid table_oid, Oid index_oid, int columns) {
                                BTEqualStrategyNumber, key_.columns[i].argument_type,
                                index->rd_indcollation[i], key_.columns[i].equals, 0);
     }
-    row_ = table_slot_create(table, nullptr);
+    row_ = MakeSingleTupleTableSlot(CreateTemplateTupleDesc(0), &TTSOpsBufferHeapTuple);
     scan_ = pg::begin_index_scan(table, index, snapshot_, columns);
     MemoryContextSwitchTo(caller);
     return true;
@@ -96,7 +97,7 @@ bool Probe::lock_row() {
 
 bool Probe::lock_parent(const ChildKey& child, const KeyValues& values, Clearance& clearance) {
     if (epoch_ != pg::catalog_epoch) close();
-    if (!is_open()) {
+    if (!is_open() && !resume(child)) {
         if (is_left_to_stock(child.constraint)) return false;
         open(child);
     }
@@ -114,12 +115,46 @@ void Probe::end_scan() {
     if (scan_ == nullptr) return;
     Relation table = scan_->heapRelation;
     Relation index = scan_->indexRelation;
+    TupleDesc no_columns = row_->tts_tupleDescriptor;
     ExecDropSingleTupleTableSlot(row_);
+    pfree(no_columns);
     index_endscan(scan_);
     scan_ = nullptr;
     pfree(conditions_);
     index_close(index, NoLock);
     table_close(table, NoLock);
+}
+
+void Probe::set_aside() {
+    Assert(context_ != nullptr && !key_.is_partitioned);
+    if (scan_ != nullptr) {
+        idle_scan_ = std::exchange(scan_, nullptr);
+        pg::idle_btree_scan(idle_scan_);
+        index_close(idle_scan_->indexRelation, NoLock);
+        table_close(idle_scan_->heapRelation, NoLock);
+    }
+    close();
+}
+
+// The locks are still held. A relcache entry that nobody had open may have been dropped meanwhile.
+bool Probe::resume(const ChildKey& child) {
+    IndexScanDesc scan = std::exchange(idle_scan_, nullptr);
+    if (scan == nullptr) return false;
+    Relation table = RelationIdGetRelation(child.parent);
+    Relation index = RelationIdGetRelation(key_.index);
+    if (epoch_ != pg::catalog_epoch || table != scan->heapRelation ||
+        index != scan->indexRelation) {
+        if (index != nullptr) RelationClose(index);
+        if (table != nullptr) RelationClose(table);
+        MemoryContextReset(context_);
+        return false;
+    }
+    RelationIncrementReferenceCount(table);
+    parent_ = table;
+    snapshot_ = RegisterSnapshot(GetTransactionSnapshot());
+    pg::resume_btree_scan(scan, snapshot_);
+    scan_ = scan;
+    return true;
 }
 
 void Probe::close() {

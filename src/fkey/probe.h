@@ -27,8 +27,14 @@ class Probe {
     bool is_open() const { return parent_ != nullptr; }
     void close();
 
+    // In place of close() between two keys, if other code runs there. It leaves nothing open, but
+    // the next key finds the scan ready. The parent must not be partitioned, and the scans must be
+    // kept in a context that holds nothing else.
+    void set_aside();
+
   private:
     void open(const ChildKey& child);
+    bool resume(const ChildKey& child);
     std::optional<IndexedTable> locate(const ChildKey& child, const KeyValues& values,
                                        Clearance& clearance);
     bool scan_in(Oid table, Oid index, int columns);
@@ -47,7 +53,8 @@ class Probe {
     Snapshot snapshot_ = nullptr;
     ScanKey conditions_ = nullptr;
     IndexScanDesc scan_ = nullptr;
-    TupleTableSlot* row_ = nullptr;
+    IndexScanDesc idle_scan_ = nullptr;
+    TupleTableSlot* row_ = nullptr;  // has no columns, and so no hold on the table's descriptor
 };
 
 }  // namespace seqcache::fkey

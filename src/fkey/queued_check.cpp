@@ -20,9 +20,10 @@ struct Era {
     CommandId command = InvalidCommandId;
     MemoryContext memory = nullptr;
     uint64 number = 0;
+    int kept_scans = 0;
 };
 
-const Era& current_era() {
+Era& current_era() {
     static Era era;
     CommandCounterIncrement();
     const bool same_transaction = era.transaction == pg::local_transaction();
@@ -36,8 +37,12 @@ const Era& current_era() {
         era.memory = AllocSetContextCreate(TopTransactionContext, "seqcache locked parents",
                                            ALLOCSET_SMALL_SIZES);
     }
-    era = {pg::local_transaction(), GetCurrentSubTransactionId(), GetCurrentCommandId(false),
-           era.memory, era.number + 1};
+    era = {pg::local_transaction(),
+           GetCurrentSubTransactionId(),
+           GetCurrentCommandId(false),
+           era.memory,
+           era.number + 1,
+           0};
     return era;
 }
 
@@ -50,6 +55,8 @@ struct Memo {
     ChildKey key;
     KeySet locked;  // until the catalogs change: a right may then be gone
     Checker checker;
+    uint64 checks = 0;  // in this era, not counting those that `locked` answered
+    bool keeps_scan = false;
     Clearance clearance;
     CommandId cleared_for = InvalidCommandId;
 };
@@ -80,6 +87,25 @@ void expire_clearance(Memo& memo, const TriggerData& event) {
     }
 }
 
+// Other triggers run between two checks, and may alter or drop the parent. So it never stays open,
+// but from the second key on its scan is kept ready, in memory that goes with the era.
+bool check(Memo& memo, Era& era, KeyState state, const KeyValues& values) {
+    Probe& probe = memo.checker.probe();
+    if (++memo.checks == 2 && !memo.key.has_partitioned_parent && era.kept_scans < kMostScans) {
+        era.kept_scans++;
+        memo.keeps_scan = true;
+        probe.keep_scans_in(
+            AllocSetContextCreate(era.memory, "seqcache parent scan", ALLOCSET_SMALL_SIZES));
+    }
+    const bool passed = memo.checker.check(memo.key, state, values, memo.clearance);
+    if (memo.keeps_scan) {
+        probe.set_aside();
+    } else {
+        probe.close();
+    }
+    return passed;
+}
+
 // True if the row is known to pass the check. Mirrors RI_FKey_check.
 bool passes(FmgrInfo* function, const TriggerData& event) {
     const Oid constraint = event.tg_trigger->tgconstraint;
@@ -89,11 +115,13 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
     }
     auto& memo = *static_cast<Memo*>(function->fn_extra);
     if (has_access_hooks()) expire_clearance(memo, event);
-    const Era& era = current_era();
+    Era& era = current_era();
     if (memo.era != era.number) {
         memo.key = child_key(constraint);
         memo.locked = KeySet(memo.key, era.memory);
         memo.checker = {};
+        memo.checks = 0;
+        memo.keeps_scan = false;
         memo.era = era.number;
     }
     if (std::exchange(memo.epoch, pg::catalog_epoch) != pg::catalog_epoch) memo.locked.clear();
@@ -113,11 +141,9 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
     if (!table_tuple_satisfies_snapshot(event.tg_relation, row, SnapshotSelf)) {
         return true;
     }
-    const bool passed = memo.checker.check(memo.key, state, values, memo.clearance);
-    Probe& probe = memo.checker.probe();
-    probe.close();
+    const bool passed = check(memo, era, state, values);
     // Planning can run a function that checks keys itself, and so begins a new era.
-    if (passed && has_image && probe.has_all_locks() && memo.era == era.number) {
+    if (passed && has_image && memo.checker.probe().has_all_locks() && memo.era == era.number) {
         memo.locked.add(image);
     }
     return passed;
