@@ -28,6 +28,7 @@ void require_live(Relation table, TupleTableSlot* row) {
             errhint("Run the statement again, or set seqcache.foreign_keys to off."));
 }
 
+// Mirrors the call that AfterTriggerExecute makes.
 void run_stock_trigger(Relation table, Trigger* trigger, TupleTableSlot* row) {
     TriggerData event{};
     event.type = T_TriggerData;

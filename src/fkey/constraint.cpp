@@ -24,6 +24,7 @@ Row copy_of_row(int cache, Oid object) {
     return row;
 }
 
+// Mirrors get_ri_constraint_root, as far as the parent stays the same.
 Oid root_of(FormData_pg_constraint row) {
     while (OidIsValid(row.conparentid)) {
         CHECK_FOR_INTERRUPTS();
@@ -95,8 +96,8 @@ ChildKey work_out_child_key(Oid constraint) {
     return key;
 }
 
-// Stock's query runs as the parent's owner, whom row-level security never restricts there. No rule
-// rewrites a SELECT from a table.
+// Leans on ri_PerformCheck, which runs stock's query as the parent's owner, whom row-level security
+// never restricts there. No rule rewrites a SELECT from a table.
 bool owner_may_lock_rows(Relation parent) {
     constexpr AclMode kNeeded = ACL_SELECT | ACL_SELECT_FOR_UPDATE;
     const Oid owner = parent->rd_rel->relowner;
@@ -104,8 +105,8 @@ bool owner_may_lock_rows(Relation parent) {
            pg_class_aclmask(RelationGetRelid(parent), owner, kNeeded, ACLMASK_ALL) == kNeeded;
 }
 
-// The query names the operator with its schema, and so the type of each operand that it must cast.
-// It names no collation.
+// Leans on generate_operator_clause: the query names the operator with its schema, and so the type
+// of each operand that it must cast. It names no collation.
 bool may_compare(Oid role, const FormData_pg_operator& equality, Oid parent_type, Oid child_type) {
     const auto may_pass = [role](Oid type, Oid operand) {
         return type == operand ||

@@ -47,6 +47,7 @@ enum class KeyState : uint8 {
     ForStock,  // NULLs that MATCH FULL forbids, or a constraint that only stock can check
 };
 
+// Mirrors ri_NullCheck.
 inline KeyState read_key(const ChildKey& key, TupleTableSlot* row, KeyValues& values) {
     int nulls = 0;
     for (int i = 0; i < key.count; i++) {

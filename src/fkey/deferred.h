@@ -1,7 +1,8 @@
 // Reaches the checks that run after their statement, at COMMIT or SET CONSTRAINTS.
 //
-// The server then takes a trigger's function from the table's relcache entry, so that entry is
-// pointed at seqcache.check_foreign_key until the transaction ends. A rebuilt entry is stock again.
+// Leans on ExecGetTriggerResultRel, which then takes a trigger's function from the table's relcache
+// entry. So that entry is pointed at seqcache.check_foreign_key until the transaction ends. A
+// rebuilt entry is stock again.
 #pragma once
 
 #include "pg/server.h"

@@ -56,6 +56,7 @@ CachedPlanSource* source_of(SPIPlanPtr query) {
     return static_cast<CachedPlanSource*>(linitial(SPI_plan_get_plan_sources(query)));
 }
 
+// Mirrors choose_custom_plan.
 bool keeps_to_custom_plans(const CachedPlanSource* source) {
     return plan_cache_mode == PLAN_CACHE_MODE_AUTO && source->num_custom_plans > kTrialPlans &&
            source->generic_cost >=

@@ -16,8 +16,8 @@ inline bool is_check_trigger(const Trigger& trigger) {
            (trigger.tgfoid == F_RI_FKEY_CHECK_INS || is_redirected(trigger));
 }
 
-// Its function must stay the server's own in the catalogs and the relcache: AfterTriggerSaveEvent
-// goes by that to skip a row whose key is unchanged.
+// Its function is never redirected. Leans on AfterTriggerSaveEvent and RI_FKey_trigger_type, which
+// go by the function to skip a row whose key is unchanged.
 inline bool is_update_check_trigger(const Trigger& trigger) {
     return trigger.tgisinternal && OidIsValid(trigger.tgconstraint) &&
            trigger.tgfoid == F_RI_FKEY_CHECK_UPD;

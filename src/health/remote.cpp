@@ -21,7 +21,7 @@ Expr* comparison(Var* column, int16 strategy, Datum key) {
     return clause;
 }
 
-// What the wrapper expects to be told about a query on one table.
+// What the wrapper expects to be told about a query on one table. Mirrors subquery_planner.
 PlannerInfo* describe_query(Relation table, AttrNumber column) {
     PlannerInfo* root = makeNode(PlannerInfo);
     root->parse = pg::query_on(table, column, table->rd_rel->relowner);
@@ -34,6 +34,7 @@ PlannerInfo* describe_query(Relation table, AttrNumber column) {
     return root;
 }
 
+// Mirrors build_simple_rel.
 RelOptInfo* describe_table(Relation table, Var* column) {
     RelOptInfo* rel = makeNode(RelOptInfo);
     rel->reloptkind = RELOPT_BASEREL;

@@ -2,6 +2,7 @@
 
 namespace seqcache::pg {
 
+// Mirrors get_partition_for_tuple, for keys without NULLs.
 int partition_position(PartitionKey key, const PartitionDescData* partitions, Datum* values) {
     if (partitions->nparts == 0) return -1;
     PartitionBoundInfo bounds = partitions->boundinfo;

@@ -36,7 +36,8 @@ inline void check_select_rights(Relation table, AttrNumber column) {
 #endif
 }
 
-// Completes a wrapper's scan of a query's only table, so that the executor can run it.
+// Completes a wrapper's scan of a query's only table, so that the executor can run it. Mirrors the
+// end of create_foreignscan_plan.
 inline PlannedStmt* statement_for(ForeignScan* scan, const Query* query, const RelOptInfo* table) {
     PlannedStmt* statement = makeNode(PlannedStmt);
     statement->commandType = CMD_SELECT;

@@ -2,7 +2,8 @@
 //
 // Opening a table again takes a live transaction, and keeping it open would make DDL refuse it. An
 // entry owns the memory context in rd_indexcxt, which a table leaves unused, and the server deletes
-// that context whenever it frees or rebuilds the entry.
+// that context whenever it frees or rebuilds the entry. Leans on RelationDestroyRelation,
+// RelationClearRelation and RelationRebuildRelation.
 #pragma once
 
 #include "pg/server.h"

@@ -3,8 +3,8 @@
 namespace seqcache::pg {
 namespace {
 
-// Mirrors dynahash's private HTAB. A table's name is stored right behind it, and is also the
-// identifier of the table's memory context.
+// Mirrors dynahash's private HTAB. Leans on hash_create, which stores a table's name right behind
+// it, and makes that the identifier of the table's memory context.
 struct HashTable {
     void* header;
     void* directory;
@@ -20,6 +20,7 @@ struct HashTable {
     int segment_shift;
 };
 
+// Leans on create_seq_hashtable.
 HashTable* table_in(MemoryContext context) {
     if (context->ident == nullptr || strcmp(context->name, "dynahash") != 0 ||
         strcmp(context->ident, "Sequence values") != 0) {
@@ -33,8 +34,8 @@ HashTable* table_in(MemoryContext context) {
 
 }  // namespace
 
-// Only a stock call can point lastval at this sequence. It finds the value cached, and so does not
-// touch the page.
+// Only a stock call can point lastval at this sequence. Leans on init_sequence and
+// nextval_internal, which find the value cached, and so do not touch the page.
 void set_latest_value(SequenceState* state, int64 value, int64 increment) {
     state->increment = increment;
     state->value = value - increment;

@@ -26,10 +26,10 @@ SequenceState* find_sequence_state(Relation sequence, int64 value, int64 increme
 // lastval. The sequence is locked, has no cached values, and may be advanced in this transaction.
 void set_latest_value(SequenceState* state, int64 value, int64 increment);
 
-// The magic number in the special space of a sequence's page.
+// The magic number in the special space of a sequence's page. Mirrors SEQ_MAGIC.
 constexpr uint32 kSequenceMagic = 0x1717;
 
-// How many values beyond the current one a WAL record may cover.
+// How many values beyond the current one a WAL record may cover. Mirrors SEQ_LOG_VALS.
 constexpr int64 kSequenceLogAhead = 32;
 
 }  // namespace seqcache::pg

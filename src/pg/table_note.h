@@ -5,8 +5,8 @@
 
 namespace seqcache::pg {
 
-// InitResultRelInfo clears this field, and only CopyFrom uses it. So it is free in the executor,
-// and in a COPY that seqcache runs itself.
+// Leans on InitResultRelInfo, which clears this field. Only CopyFrom uses it, so it is free in the
+// executor, and in a COPY that seqcache runs itself.
 template <typename Note>
 Note*& note_on(ResultRelInfo* table) {
     return reinterpret_cast<Note*&>(table->ri_CopyMultiInsertBuffer);

@@ -17,8 +17,8 @@ namespace {
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-// The cache lives in the memory context of the server's own states, which its entries point to, so
-// DISCARD frees both together.
+// The cache lives in the memory context of the server's own states, which its entries point to.
+// Leans on ResetSequenceCaches, which so frees both together.
 MemoryContext owner = nullptr;
 entries_hash* cache = nullptr;
 
@@ -32,7 +32,8 @@ void create_cache() {
     cache = entries_create(owner, 16, nullptr);
 }
 
-// As in stock, the lock belongs to the top transaction, so that it outlives any savepoint.
+// Mirrors lock_and_open_sequence. The lock belongs to the top transaction, so that it outlives any
+// savepoint.
 void lock_for_transaction(pg::SequenceState* state) {
     pg::for_top_transaction([state] { LockRelationOid(state->sequence, RowExclusiveLock); });
     state->locked_in = pg::local_transaction();

@@ -18,7 +18,7 @@ bool has_room(const Entry* entry, int64 from, int64 steps) {
 }
 
 // Advances the page and returns its new last value. Leaves to stock a sequence that was not called
-// yet, and one that is near its limit.
+// yet, and one that is near its limit. Mirrors nextval_internal.
 std::optional<int64> advance(const Entry* entry, Buffer buffer, int64 steps) {
     LockedPage page(buffer);
     const int64 from = page.state().last_value;
@@ -70,6 +70,7 @@ Range draw(Oid sequence, int64 wanted, bool check_rights) {
     return {value, 0, 1};
 }
 
+// Mirrors currval_oid.
 int64 current_value(Oid sequence) {
     const bool cached = is_on(settings.sequence_cache);
     Entry* entry = cached ? lock_entry(sequence) : nullptr;

@@ -5,6 +5,7 @@
 
 namespace seqcache::sequence {
 
+// Mirrors read_seq_tuple.
 LockedPage::LockedPage(Buffer buffer) : buffer_(buffer), page_(BufferGetPage(buffer)) {
     LockBuffer(buffer_, BUFFER_LOCK_EXCLUSIVE);
     if (*reinterpret_cast<uint32*>(PageGetSpecialPointer(page_)) != pg::kSequenceMagic) {
@@ -27,6 +28,7 @@ void LockedPage::store(int64 last_value, int64 covered) {
     state_->is_called = true;
 }
 
+// Mirrors the record that nextval_internal writes for seq_redo.
 void LockedPage::store_and_log(const pg::FileId& file, int64 last_value, int64 covered,
                                int64 logged_value) {
     // Only a transaction with an id flushes its WAL, and waits for standbys, when it commits.
