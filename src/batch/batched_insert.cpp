@@ -1,32 +1,33 @@
 #include "batch/batched_insert.h"
 
-#include "hooks/unbatched.h"
-
 namespace seqcache::batch {
 
-std::optional<Decline> BatchedInsert::check(eligibility::Effects below) {
-    return source_.check(RelationGetDescr(node_->resultRelInfo->ri_RelationDesc), below);
-}
-
-void BatchedInsert::start(eligibility::TableFacts facts, uint64 rows_by_stock) {
-    follows_stock_ = rows_by_stock > 0;
-    rows_read_ = rows_by_stock;
+BatchedInsert::BatchedInsert(ModifyTableState* node, ExecProcNodeMtd stock,
+                             eligibility::Judgement judgement, uint64 rows_by_stock)
+    : node_(node),
+      source_(outerPlanState(node), judgement.below_target_list),
+      rows_read_(rows_by_stock),
+      follows_stock_(rows_by_stock > 0) {
     count(Counter::InsertRows, rows_by_stock);
     // Stock's routing leaves the source's slot here, to be captured in place of any later row.
-    if (TransitionCaptureState* capture = node_->mt_transition_capture) {
+    if (TransitionCaptureState* capture = node->mt_transition_capture) {
         capture->tcs_original_insert_tuple = nullptr;
     }
-    source_.start();
-    writer_ = pg::make<Writer>(node_, &source_.ids(), facts, pg::make<writeset::WriteSet>());
+    // Listed checks can come before the trigger queue or after it, but not in the middle.
+    const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
+    judgement.facts.only_checks_keys &=
+        !follows_stock_ || plan->onConflictAction != ONCONFLICT_UPDATE;
+    writer_ =
+        pg::make<Writer>(node, &source_.ids(), judgement.facts, pg::make<writeset::WriteSet>());
+    writer_->statement().stock = pg::make<StockNode>(node, stock);
 }
 
 TupleTableSlot* BatchedInsert::next() {
     for (;;) {
         if (node_->resultRelInfo->ri_projectReturning == nullptr) {
             writer_->write_all();
-        } else if (Row* row = writer_->write_one()) {
-            ResetExprContext(node_->ps.ps_ExprContext);
-            return pg::project_returning(row->target->table(), row->slot(), node_->ps.state);
+        } else if (TupleTableSlot* returned = writer_->write_one()) {
+            return returned;
         }
         end_batch();
         if (exhausted_) break;
@@ -35,7 +36,7 @@ TupleTableSlot* BatchedInsert::next() {
         count(Counter::InsertRows, writer_->batch().size());
         writer_->start_batch();
     }
-    finish();
+    flush();
     return nullptr;
 }
 
@@ -44,14 +45,14 @@ void BatchedInsert::end_batch() {
     if (batch.failed_in_reading()) source_.draw_for_failed_row();
     batch.raise_any_error();
     if (node_->canSetTag) node_->ps.state->es_processed += writer_->written();
-    InstrCountTuples2(node_, batch.size() - writer_->written());
+    InstrCountTuples2(node_, writer_->skipped());
 }
 
-void BatchedInsert::finish() {
-    writer_->flush_indexes();
-    if (follows_stock_ && writer_->checks_keys()) {
+void BatchedInsert::check_keys(void (*prepare_triggers)(EState*)) {
+    if (!writer_->checks_keys()) return;
+    if (follows_stock_) {
         // The first rows' keys are in the trigger queue, which holds nothing else, and come first.
-        hooks::speed_up_tables(node_->ps.state);
+        prepare_triggers(node_->ps.state);
         AfterTriggerEndQuery(node_->ps.state);
         AfterTriggerBeginQuery();
     }

@@ -3,33 +3,36 @@
 
 #include "batch/source.h"
 #include "batch/writer.h"
+#include "eligibility/statement.h"
 
 namespace seqcache::batch {
 
 class BatchedInsert {
   public:
-    explicit BatchedInsert(ModifyTableState* node) : node_(node), source_(outerPlanState(node)) {}
+    // The BEFORE STATEMENT triggers have fired. Stock code, whose function for the node is given,
+    // may have written some rows.
+    BatchedInsert(ModifyTableState* node, ExecProcNodeMtd stock, eligibility::Judgement judgement,
+                  uint64 rows_by_stock);
 
-    // Checks the source's target list, given the effects of all that is below it.
-    std::optional<Decline> check(eligibility::Effects below);
-
-    // The BEFORE STATEMENT triggers have fired. Stock code may have written some rows.
-    void start(eligibility::TableFacts facts, uint64 rows_by_stock);
-
-    // Returns the next row of RETURNING, or null once only the AFTER STATEMENT triggers are left.
+    // Returns the next row of RETURNING, or null once all rows and their entries are in.
     TupleTableSlot* next();
+
+    void flush() { writer_->flush_indexes(); }
+
+    // Runs the foreign-key checks that are not in the trigger queue, once all of the statement's
+    // rows are in. `prepare_triggers` is called before any trigger is fired.
+    void check_keys(void (*prepare_triggers)(EState*));
 
     uint64 rows_read() const { return rows_read_; }
 
   private:
     void end_batch();
-    void finish();
 
     ModifyTableState* node_;
     Source source_;
-    Writer* writer_ = nullptr;
-    uint64 rows_read_ = 0;
-    bool follows_stock_ = false;
+    Writer* writer_;
+    uint64 rows_read_;
+    bool follows_stock_;
     bool exhausted_ = false;
 };
 

@@ -1,9 +1,12 @@
 #include "batch/conflict.h"
 
+#include "pg/modify_table.h"
+
 namespace seqcache::batch {
 namespace {
 
-// Above READ COMMITTED a row may not be skipped because of one that the transaction cannot see.
+// Mirrors ExecCheckTupleVisible. Above READ COMMITTED a row may not be skipped because of one that
+// the transaction cannot see.
 void require_visible(ResultRelInfo* table, ItemPointer address, EState* estate) {
     if (!IsolationUsesXactSnapshot()) return;
     Relation rel = table->ri_RelationDesc;
@@ -23,14 +26,15 @@ void require_visible(ResultRelInfo* table, ItemPointer address, EState* estate) 
 
 }  // namespace
 
+// Mirrors the loop in ExecInsert.
 bool insert_speculatively(ResultRelInfo* table, TupleTableSlot* row, EState* estate,
-                          List*& recheck) {
+                          OnConflictAction action, List*& recheck) {
     Relation rel = table->ri_RelationDesc;
     for (bool lost_race = true; lost_race;) {
         CHECK_FOR_INTERRUPTS();
         ItemPointerData other;
         if (pg::find_conflict(table, row, estate, &other)) {
-            require_visible(table, &other, estate);
+            if (action == ONCONFLICT_NOTHING) require_visible(table, &other, estate);
             return false;
         }
         const TransactionId transaction = GetCurrentTransactionId();
@@ -43,6 +47,28 @@ bool insert_speculatively(ResultRelInfo* table, TupleTableSlot* row, EState* est
         SpeculativeInsertionLockRelease(transaction);
     }
     return true;
+}
+
+TupleTableSlot* StockNode::write(Row& row, ResultRelInfo* table) {
+    EState* estate = node_->ps.state;
+    ResultRelInfo* root = node_->rootResultRelInfo;
+    TupleDesc columns = RelationGetDescr(root->ri_RelationDesc);
+    if (slot_ == nullptr) slot_ = ExecInitExtraTupleSlot(estate, columns, &TTSOpsVirtual);
+    ExecClearTuple(slot_);
+    if (const TupleConversionMap* map =
+            table != root ? pg::root_to_leaf_map(table, estate) : nullptr) {
+        std::fill_n(slot_->tts_isnull, columns->natts, true);
+        for (int i = 0; i < map->attrMap->maplen; i++) {
+            const int to = map->attrMap->attnums[i] - 1;
+            if (to < 0) continue;
+            slot_->tts_values[to] = row.values()[i];
+            slot_->tts_isnull[to] = row.nulls()[i];
+        }
+    } else {
+        std::copy_n(row.values(), columns->natts, slot_->tts_values);
+        std::copy_n(row.nulls(), columns->natts, slot_->tts_isnull);
+    }
+    return pg::modify_one_row(node_, function_, ExecStoreVirtualTuple(slot_));
 }
 
 }  // namespace seqcache::batch

@@ -1,12 +1,65 @@
-// ON CONFLICT DO NOTHING, by the server's speculative insertion.
+// ON CONFLICT for the rows of a batch.
+//
+// A row whose key is plainly free goes in with its neighbours, with no speculation. Any other takes
+// the server's speculative insertion. If it conflicts, DO NOTHING skips it, and DO UPDATE hands it
+// to the server's own node, which looks for the conflict again and does all the rest.
 #pragma once
 
+#include "batch/row.h"
 #include "pg/compat.h"
 
 namespace seqcache::batch {
 
 // Inserts the row with its index entries, or returns false because it conflicts with another.
 bool insert_speculatively(ResultRelInfo* table, TupleTableSlot* row, EState* estate,
-                          List*& recheck);
+                          OnConflictAction action, List*& recheck);
+
+// Gives single rows to the server's node.
+class StockNode {
+  public:
+    StockNode(ModifyTableState* node, ExecProcNodeMtd function)
+        : node_(node), function_(function) {}
+
+    // For a row in the column order of the table that it was routed to. Returns its RETURNING row.
+    TupleTableSlot* write(Row& row, ResultRelInfo* table);
+
+  private:
+    ModifyTableState* node_;
+    ExecProcNodeMtd function_;
+    TupleTableSlot* slot_ = nullptr;
+};
+
+// Guesses from the last rows what the next will meet, so that little work is done twice.
+class ConflictTrend {
+  public:
+    // Whether the next row should be treated as a conflict without a look.
+    bool expects_conflict() {
+        if (unseen_ == 0) return false;
+        unseen_--;
+        return true;
+    }
+
+    // How many rows are worth offering to the index at once.
+    int rows_to_offer() const { return offer_; }
+
+    void saw_new_rows(int count) {
+        conflicts_ = 0;
+        offer_ = std::min(std::max(2 * count, offer_ / 2), kMostOffered);
+    }
+
+    void saw_conflict() {
+        conflicts_ = std::min(conflicts_ + 1, kMostConflicts);
+        unseen_ = conflicts_ / 3;
+    }
+
+  private:
+    // The leaf stays locked while they are written.
+    static constexpr int kMostOffered = 256;
+    static constexpr int kMostConflicts = 96;
+
+    int conflicts_ = 0;  // in a row
+    int unseen_ = 0;
+    int offer_ = 8;
+};
 
 }  // namespace seqcache::batch

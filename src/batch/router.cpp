@@ -22,7 +22,8 @@ Target& Router::add_target(ResultRelInfo* table) {
             drawn = bms_add_member(drawn, i + 1);
         }
     }
-    if (table->ri_IndexRelationDescs == nullptr) ExecOpenIndices(table, statement_.skips_conflicts);
+    if (table->ri_IndexRelationDescs == nullptr)
+        ExecOpenIndices(table, statement_.on_conflict != ONCONFLICT_NONE);
     targets_.push_back(target_of(table) = pg::make<Target>(&statement_, table, format, drawn));
     return *target_of(table);
 }

@@ -28,30 +28,21 @@ bool projects_each_row(const PlanState* node) {
     }
 }
 
-// Stock raises an error unless this holds.
-bool fits_column(const TargetEntry* entry, const FormData_pg_attribute* column) {
-    const auto* constant = reinterpret_cast<const Const*>(entry->expr);
-    const bool is_null = IsA(constant, Const) && constant->constisnull;
-    return !entry->resjunk &&
-           (column->attisdropped || column->attgenerated != 0
-                ? is_null
-                : exprType(reinterpret_cast<Node*>(entry->expr)) == column->atttypid);
-}
-
 }  // namespace
 
-std::optional<Decline> Source::check(TupleDesc table, eligibility::Effects below) {
-    const List* entries = node_->plan->targetlist;
-    if (list_length(entries) != table->natts) return Decline::UnusualSource;
+Source::Source(PlanState* node, eligibility::Effects below) : node_(node) {
     int column = 0;
-    for (const auto* entry : pg::Each<TargetEntry>(entries)) {
-        if (!fits_column(entry, TupleDescAttr(table, column))) return Decline::UnusualSource;
+    for (const auto* entry : pg::Each<TargetEntry>(node->plan->targetlist)) {
         ids_.consider(column++, entry->expr);
     }
     ids_.consider(below);
     // A second projection would set up its subplans a second time.
-    const bool can_rebuild = projects_each_row(node_) && node_->subPlan == NIL;
-    return ids_.settle(can_rebuild) ? std::nullopt : std::optional(Decline::VolatileExpression);
+    ids_.settle(projects_each_row(node) && node->subPlan == NIL);
+
+    // Most INSERTs end in a node that only rearranges the columns of a subquery or a VALUES list.
+    reads_input_ = (IsA(node, SubqueryScanState) || IsA(node, ValuesScanState)) &&
+                   node->qual == nullptr && node->instrument == nullptr && node->subPlan == NIL;
+    if (!(reads_input_ && find_picks()) && !ids_.columns().empty()) take_ids_out_of_projection();
 }
 
 std::optional<Source::Pick> Source::pick_for(const Expr* expression) {
@@ -78,13 +69,6 @@ bool Source::find_picks() {
         picks_.push_back(*pick);
     }
     return true;
-}
-
-// Most INSERTs end in a node that only rearranges the columns of a subquery or a VALUES list.
-void Source::start() {
-    reads_input_ = (IsA(node_, SubqueryScanState) || IsA(node_, ValuesScanState)) &&
-                   node_->qual == nullptr && node_->instrument == nullptr && node_->subPlan == NIL;
-    if (!(reads_input_ && find_picks()) && !ids_.columns().empty()) take_ids_out_of_projection();
 }
 
 void Source::take_ids_out_of_projection() {

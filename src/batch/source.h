@@ -8,13 +8,9 @@ namespace seqcache::batch {
 
 class Source {
   public:
-    explicit Source(PlanState* node) : node_(node) {}
-
-    // Checks the top target list, given the effects of all that is below it.
-    std::optional<Decline> check(TupleDesc table, eligibility::Effects below);
-
-    // Stops the plan from drawing the ids that the writer draws.
-    void start();
+    // Stops the plan from drawing the ids that the writer draws. `below` is for all that is below
+    // its top target list.
+    Source(PlanState* node, eligibility::Effects below);
 
     // Fills the batch afresh. Returns false when there are no more rows.
     bool fill(Batch& batch, const RowFormat& format);

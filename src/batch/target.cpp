@@ -1,7 +1,7 @@
 #include "batch/target.h"
 
-#include "batch/conflict.h"
 #include "eligibility/planned.h"
+#include "eligibility/targets.h"
 #include "eligibility/triggers.h"
 
 namespace seqcache::batch {
@@ -14,7 +14,9 @@ bool fires_before_rows(const ResultRelInfo* table) {
 }
 
 // A partition is not locked until its first row comes, and may have changed by then.
-bool may_run_user_code(const ResultRelInfo* table, eligibility::Events events) {
+bool may_run_user_code(const ResultRelInfo* table, const Statement& statement) {
+    const eligibility::Events events =
+        statement.is_copy ? eligibility::kInserts : eligibility::events_of(statement.node);
     Relation rel = table->ri_RelationDesc;
     const std::optional<Decline> decline = eligibility::check_as_planned(table, events);
     if (decline == Decline::ForeignTable || decline == Decline::TableKind) {
@@ -34,9 +36,10 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
       table_(table),
       rel_(table->ri_RelationDesc),
       format_(*format),
-      needs_single_rows_(may_run_user_code(table, eligibility::kInserts)),
+      needs_single_rows_(may_run_user_code(table, *statement)),
       indexes_(table, statement->estate, &statement->write_set,
-               {&statement->work, drawn, statement->skips_conflicts, needs_single_rows_}) {
+               {&statement->work, drawn, statement->on_conflict != ONCONFLICT_NONE,
+                needs_single_rows_}) {
     const TriggerDesc* triggers = table->ri_TrigDesc;
     const bool fires_before = triggers != nullptr && triggers->trig_insert_before_row;
     const bool fires_after = eligibility::has_trigger(triggers, TRIGGER_TYPE_ROW,
@@ -123,7 +126,10 @@ void Target::complete(int count, int unbroken) {
         at = has_after_work_ ? at + 1 : indexes_.next_with_work(at + 1);
     }
     completed_ += count;
-    if (completed_ < queue_.size()) return;
+    if (completed_ == queue_.size()) release_queue();
+}
+
+void Target::release_queue() {
     completed_ = 0;
     queue_.clear();
     // Each of many partitions would otherwise keep lists as long as a batch.
@@ -133,9 +139,41 @@ void Target::complete(int count, int unbroken) {
     }
 }
 
+// A statement whose rows all conflict must take no transaction id.
+int Target::rows_to_offer() const {
+    const writeset::ArbiterFeed* arbiter = indexes_.arbiter();
+    if (arbiter == nullptr || needs_single_rows_ ||
+        !TransactionIdIsValid(GetCurrentTransactionIdIfAny())) {
+        return 0;
+    }
+    return std::min(trend.rows_to_offer(), arbiter->most_rows());
+}
+
+btree::Claim Target::claim_keys() {
+    const btree::Claim claim =
+        indexes_.arbiter()->claim(queue_.begin(), queue_.size(), [this](int claimed) {
+            queue_.resize(claimed);
+            write_heap(nullptr);
+        });
+    count(Counter::UpsertDirectRows, claim.count);
+    if (claim.count == 0) release_queue();
+    return claim;
+}
+
+TupleTableSlot* Target::hand_to_stock(Row& row) {
+    // The generated values that the row points to are gone, but its tuple has them.
+    if (generates_ && !needs_single_rows_) {
+        row.read_from_tuple();
+        slot_getallattrs(row.slot());
+    }
+    statement_.has_queued_triggers = true;
+    return statement_.stock->write(row, table_);
+}
+
 bool Target::insert_unless_conflict(Row& row) {
     List* recheck = NIL;
-    const bool inserted = insert_speculatively(table_, row.slot(), statement_.estate, recheck);
+    const bool inserted = insert_speculatively(table_, row.slot(), statement_.estate,
+                                               statement_.on_conflict, recheck);
     if (inserted && has_after_work_) after_insert(row.slot(), recheck);
     ResetPerTupleExprContext(statement_.estate);
     return inserted;
@@ -143,7 +181,7 @@ bool Target::insert_unless_conflict(Row& row) {
 
 void Target::after_insert(TupleTableSlot* row, List* recheck) {
     EState* estate = statement_.estate;
-    if (key_checks_) {
+    if (key_checks_ && !statement_.has_queued_triggers) {
         statement_.write_set.backlog()->add_row(*key_checks_, row);
     } else {
         ExecARInsertTriggers(estate, table_, row, recheck, statement_.node->mt_transition_capture);

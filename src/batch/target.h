@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/batch.h"
+#include "batch/conflict.h"
 
 #include "pg/copy_buffer.h"
 #include "pg/heap.h"
@@ -14,13 +15,15 @@ struct Statement {
     ModifyTableState* node;
     EState* estate;
     bool is_copy;
-    bool skips_conflicts;
+    OnConflictAction on_conflict;
     Batch batch;
     pg::Arena work;  // for the tuples and index entries of the rows that are being written
     writeset::WriteSet& write_set;
-    int heap_options = 0;            // such as TABLE_INSERT_FROZEN
-    bool puts_off_triggers = false;  // leaves Target::after_insert to the caller
-    bool writes_as_stock = false;    // so far, each write to the heap was one of stock COPY's
+    int heap_options = 0;        // such as TABLE_INSERT_FROZEN
+    StockNode* stock = nullptr;  // for the rows that ON CONFLICT DO UPDATE finds a conflict for
+    bool has_queued_triggers = false;  // then later rows must not list their foreign keys
+    bool puts_off_triggers = false;    // leaves Target::after_insert to the caller
+    bool writes_as_stock = false;      // so far, each write to the heap was one of stock COPY's
 };
 
 // Whether the heap will take a prepared row.
@@ -70,8 +73,17 @@ class Target {
     // between the first `unbroken` of them.
     void complete(int count, int unbroken);
 
-    // The whole of ON CONFLICT DO NOTHING for one prepared row. Returns false if it was skipped.
+    // For ON CONFLICT: how many rows to enqueue for claim_keys(), which may be none.
+    int rows_to_offer() const;
+
+    // Writes the leading rows of the queue whose keys are free, and drops the others from it.
+    btree::Claim claim_keys();
+
+    // Inserts one prepared row with all its entries, or returns false because it conflicts.
     bool insert_unless_conflict(Row& row);
+
+    // Leaves a row to the server's own node, and returns its RETURNING row, if any.
+    TupleTableSlot* hand_to_stock(Row& row);
 
     // Queues a complete row's triggers, and checks a view's options.
     void after_insert(TupleTableSlot* row, List* recheck);
@@ -81,10 +93,12 @@ class Target {
     }
 
     pg::PartitionBuffers::Turn turn = 0;
+    ConflictTrend trend;
 
   private:
     void generate(Row& row);
     void check(Row& row);
+    void release_queue();
 
     Statement& statement_;
     ResultRelInfo* table_;

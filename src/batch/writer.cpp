@@ -3,16 +3,30 @@
 #include "settings/settings.h"
 
 namespace seqcache::batch {
+namespace {
+
+// Mirrors the test in heap_prepare_insert.
+bool needs_toasting(Row& row) {
+    return row.tuple()->t_len > TOAST_TUPLE_THRESHOLD || HeapTupleHasExternal(row.tuple());
+}
+
+}  // namespace
 
 Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts,
                writeset::WriteSet* write_set)
-    : statement_{node, node->ps.state, node->ps.plan == nullptr, false, Batch(ids->head_start()),
-                 {},   *write_set},
+    : statement_{node,
+                 node->ps.state,
+                 node->ps.plan == nullptr,
+                 ONCONFLICT_NONE,
+                 Batch(ids->head_start()),
+                 {},
+                 *write_set},
       ids_(*ids),
       format_(node->resultRelInfo->ri_RelationDesc, node->ps.state),
       router_(&statement_, &format_, ids) {
     const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
-    statement_.skips_conflicts = plan != nullptr && plan->onConflictAction == ONCONFLICT_NOTHING;
+    if (plan != nullptr) statement_.on_conflict = plan->onConflictAction;
+    may_wait_ = statement_.on_conflict == ONCONFLICT_UPDATE;
     keeps_partition_order_ = router_.is_partitioned() && !statement_.is_copy;
     const bool may_have_keys =
         node->resultRelInfo->ri_TrigDesc != nullptr || router_.is_partitioned();
@@ -26,15 +40,18 @@ Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts f
 }
 
 void Writer::start_batch() {
-    routed_ = prepared_ = placed_ = completed_ = same_target_until_ = skipped_ = 0;
+    routed_ = prepared_ = placed_ = completed_ = same_target_until_ = claimed_until_ = 0;
+    skipped_ = handed_over_ = 0;
     ids_.fill(batch());
 }
 
-Row* Writer::write_one() {
+TupleTableSlot* Writer::write_one() {
     while (find_work()) {
-        complete(1);
+        if (TupleTableSlot* returned_by_stock = complete(1)) return returned_by_stock;
         Row& row = batch()[completed_ - 1];
-        if (row.target != nullptr) return &row;
+        if (row.target == nullptr) continue;
+        ResetExprContext(statement_.node->ps.ps_ExprContext);
+        return pg::project_returning(row.target->table(), row.slot(), statement_.estate);
     }
     return nullptr;
 }
@@ -81,7 +98,9 @@ void Writer::prepare_alone(Row& row) {
     flush_indexes();
     batch().focus_on(&row, Stage::Checking);
     last_fit_ = Fit::Fits;
-    if (row.target->fire_before_triggers(row)) {
+    if (statement_.on_conflict == ONCONFLICT_UPDATE) {
+        // Stock code gets the row as it is.
+    } else if (row.target->fire_before_triggers(row)) {
         last_fit_ = row.target->prepare(row);
     } else {
         row.target = nullptr;
@@ -124,7 +143,7 @@ void Writer::place() {
     rows.focus_on(&rows[from], Stage::Writing);
     if (last_fit_ == Fit::Unformed && !keeps_last_back)
         rows[from].target->format().refuse(rows[from]);
-    if (statement_.skips_conflicts || rows[from].target == nullptr) return;
+    if (statement_.on_conflict != ONCONFLICT_NONE || rows[from].target == nullptr) return;
 
     if (placed_ - from < rows.size()) statement_.writes_as_stock = false;
     for (int i = from; i < placed_; i++) {
@@ -135,26 +154,65 @@ void Writer::place() {
     queued_.clear();
 }
 
-void Writer::complete(int most) {
+// Returns the RETURNING row of a row that went to stock code, if there is one.
+TupleTableSlot* Writer::complete(int most) {
     Batch& rows = batch();
-    Row& first = rows[completed_];
-    Target* target = first.target;
+    Target* target = rows[completed_].target;
+    TupleTableSlot* returned = nullptr;
     int count = 1;
     if (target == nullptr) {
         skipped_++;
-    } else if (statement_.skips_conflicts) {
-        if (!target->insert_unless_conflict(first)) {
-            first.target = nullptr;
-            skipped_++;
-        }
-    } else {
+    } else if (statement_.on_conflict == ONCONFLICT_NONE) {
         int& end = same_target_until_;
         for (end = std::max(end, completed_); end < placed_ && rows[end].target == target;) end++;
         count = std::min(most, end - completed_);
         target->complete(count, end - completed_);
+    } else if (const Keys keys = claim_keys(*target); keys == Keys::Claimed) {
+        count = std::min(most, claimed_until_ - completed_);
+        target->complete(count, claimed_until_ - completed_);
+    } else {
+        returned = resolve(rows[completed_], keys);
     }
     completed_ += count;
     if (statement_.write_set.is_full()) flush_indexes();
+    return returned;
+}
+
+// Puts the next rows of ON CONFLICT into the heap and the arbiter, if their keys are plainly free.
+Writer::Keys Writer::claim_keys(Target& target) {
+    if (completed_ < claimed_until_) return Keys::Claimed;
+    if (target.needs_single_rows() || target.trend.expects_conflict()) return Keys::LikelyTaken;
+    Batch& rows = batch();
+    const int limit = std::min(placed_, completed_ + target.rows_to_offer());
+    int end = completed_;
+    for (; end < limit && rows[end].target == &target && !needs_toasting(rows[end]); end++) {
+        target.enqueue(rows[end]);
+    }
+    if (end == completed_) return Keys::Unknown;
+    const btree::Claim claim = target.claim_keys();
+    claimed_until_ = completed_ + claim.count;
+    if (claim.count > 0) {
+        target.trend.saw_new_rows(claim.count);
+        return Keys::Claimed;
+    }
+    if (!claim.found_key) return Keys::Unknown;
+    target.trend.saw_conflict();
+    return Keys::LikelyTaken;
+}
+
+TupleTableSlot* Writer::resolve(Row& row, Keys keys) {
+    Target& target = *row.target;
+    const bool updates = statement_.on_conflict == ONCONFLICT_UPDATE;
+    if (!updates || keys == Keys::Unknown) {
+        if (target.insert_unless_conflict(row)) {
+            target.trend.saw_new_rows(1);
+            return nullptr;
+        }
+        if (keys == Keys::Unknown) target.trend.saw_conflict();
+    }
+    row.target = nullptr;
+    (updates ? handed_over_ : skipped_)++;
+    return updates ? target.hand_to_stock(row) : nullptr;
 }
 
 // Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has

@@ -24,14 +24,15 @@ class Writer {
     // Draws the ids of a batch that has just been filled.
     void start_batch();
 
-    // Completes one more row of the batch and returns it, readable until the next call. Returns
-    // null when none is left.
-    Row* write_one();
+    // Completes rows of the batch until one has a RETURNING row, which lasts until the next call.
+    // Returns null when none is left.
+    TupleTableSlot* write_one();
 
     void write_all();
 
-    // How many of the batch's rows went in.
-    int written() const { return completed_ - skipped_; }
+    // How many of the batch's rows it put in itself, and how many it left out.
+    int written() const { return completed_ - skipped_ - handed_over_; }
+    int skipped() const { return skipped_; }
 
     // Writes the pending index entries.
     void flush_indexes();
@@ -43,13 +44,18 @@ class Writer {
     void finish();
 
   private:
+    // What is known about the keys of the next rows of ON CONFLICT.
+    enum class Keys : uint8 { Claimed, LikelyTaken, Unknown };
+
     bool find_work();
     void prepare_part();
     void prepare_alone(Row& row);
     bool prepare_next();
     void route(Row& row);
     void place();
-    void complete(int most);
+    TupleTableSlot* complete(int most);
+    Keys claim_keys(Target& target);
+    TupleTableSlot* resolve(Row& row, Keys keys);
     BufferAccessStrategy ring();
 
     Statement statement_;
@@ -66,7 +72,9 @@ class Writer {
     int completed_ = 0;
     int same_target_until_ = 0;  // from the next row to complete
     Fit last_fit_ = Fit::Fits;   // of the last row prepared; all before it fit
+    int claimed_until_ = 0;
     int skipped_ = 0;
+    int handed_over_ = 0;  // to stock code
 
     pg::Vector<Target*> queued_;
     Size bytes_written_ = 0;

@@ -70,6 +70,9 @@ namespace seqcache {
     X(PartitionsUnchecked, "partitions_unchecked", \
       "a partition is locked, or too few rows have come yet to pay for checking so many " \
       "partitions; send more rows per statement") \
+    X(RoutesRows, "routes_rows", \
+      "rows may go to a partition that the statement has not locked, or through a subpartition; " \
+      "leave the partition key as it is, or name the partition") \
     X(PartitionTriggers, "partition_triggers", \
       "stock COPY fires AFTER ROW triggers on partitions in an order of its own; use INSERT or a " \
       "statement trigger") \

@@ -218,6 +218,7 @@ bool add_node(Node* node, void* context) {
             return false;
         case T_SubPlan:
             effects->subquery = true;
+            effects->subplans |= subplan_bit(reinterpret_cast<SubPlan*>(node)->plan_id);
             break;
         case T_NextValueExpr:
             effects->sequence_calls++;

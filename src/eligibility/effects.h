@@ -8,6 +8,10 @@ namespace seqcache::eligibility {
 // Stands for calls whose number per row the statement does not show.
 constexpr int kManySequenceCalls = 1000;
 
+// Some of a statement's subplans. All from the 64th on share one bit.
+using Subplans = uint64;
+inline Subplans subplan_bit(int id) { return Subplans{1} << std::min(id - 1, 63); }
+
 struct Effects {
     bool unknown = false;    // code that might do anything, such as read the statement's own rows
     bool calls_sql = false;  // the same, unless the server inlines these SQL functions
@@ -15,6 +19,7 @@ struct Effects {
     bool subquery = false;   // depends on a plan that the expression does not contain
     bool header_fields = false;  // xmin, xmax, cmin or cmax
     int sequence_calls = 0;      // of nextval, currval or lastval
+    Subplans subplans = 0;       // that it runs itself
 
     bool runs_user_code() const { return unknown || calls_sql; }
 
@@ -28,6 +33,7 @@ struct Effects {
         subquery |= other.subquery;
         header_fields |= other.header_fields;
         sequence_calls += other.sequence_calls;
+        subplans |= other.subplans;
     }
 };
 

@@ -1,222 +1,170 @@
 #include "eligibility/plan.h"
 
 #include "eligibility/comparisons.h"
+#include "eligibility/survey.h"
 #include "pg/memory.h"
 
 namespace seqcache::eligibility {
 namespace {
 
-template <typename T>
-const T* as(const Plan* plan) {
-    return reinterpret_cast<const T*>(plan);
+bool writes(const Plan* plan) { return plan != nullptr && IsA(plan, ModifyTable); }
+
+// A scan may prune partitions for each row.
+bool prunes_with_user_code(const PlannedStmt* statement) {
+    for (const auto* entry : pg::Each<RangeTblEntry>(statement->rtable)) {
+        if (entry->relkind == RELKIND_PARTITIONED_TABLE &&
+            !partition_key_compares_in_c(entry->relid)) {
+            return true;
+        }
+    }
+    return false;
 }
 
-// Adds up the effects of plan trees. A node that it does not know is a reason to decline.
-class Survey {
+// A sequence's row changes outside any snapshot.
+bool scans_sequence(const PlannedStmt* statement) {
+    for (const auto* entry : pg::Each<RangeTblEntry>(statement->rtable)) {
+        if (entry->relkind == RELKIND_SEQUENCE) return true;
+    }
+    return false;
+}
+
+// All of a statement that runs other than for the sake of one of its nodes, which may be null.
+Survey survey_all_but(const PlannedStmt* statement, const Plan* node) {
+    Survey survey;
+    if (statement->planTree != node) survey.add_tree(statement->planTree);
+    for (const Plan* plan : pg::Each<Plan>(statement->subplans)) {
+        if (writes(plan) && plan != node) survey.add_tree(plan);
+    }
+    survey.add_subplans(statement, 0, node);
+    return survey;
+}
+
+// The parts of a statement, as one writing node sees them.
+class Parts {
   public:
-    void add_tree(const Plan* plan) {
-        if (plan == nullptr) return;
-        add(plan->targetlist);
-        add_below_target_list(plan);
-    }
-
-    void add_trees(const List* plans) {
-        for (const Plan* plan : pg::Each<Plan>(plans)) add_tree(plan);
-    }
-
-    void add_below_target_list(const Plan* plan) {
-        check_stack_depth();
-        const int calls_above = effects.sequence_calls;
-        add(plan->qual);
-        if (!add_scan(plan) && !add_upper_node(plan)) {
-            decline = IsA(plan, LockRows)      ? Decline::RowLocks
-                      : IsA(plan, ForeignScan) ? Decline::ForeignTable
-                                               : Decline::UnusualSource;
-        }
-        add_tree(plan->lefttree);
-        add_tree(plan->righttree);
-        if (effects.sequence_calls > calls_above && !passes_each_row(plan)) {
-            effects.sequence_calls = std::max(effects.sequence_calls, kManySequenceCalls);
+    Parts(const PlannedStmt* statement, const ModifyTable* node)
+        : statement_(statement),
+          node_(node),
+          columns_(effects_of(node->plan.lefttree->targetlist)),
+          checks_(effects_of_checks(node)),
+          actions_(effects_of_actions(node)),
+          rest_(survey_all_but(statement, &node->plan)) {
+        source_.add_below_target_list(node->plan.lefttree);
+        subplans_.add_subplans(statement, initial_subplans(&node->plan) | source_.effects.subplans |
+                                              columns_.subplans | checks_.subplans |
+                                              actions_.subplans);
+        if (subplans_.effects.sequence_calls > 0) {
+            subplans_.effects.sequence_calls = kManySequenceCalls;
         }
     }
 
-    Effects effects;
-    std::optional<Decline> decline;
-    bool reads_cte = false;
+    Effects below_target_list() const {
+        Effects effects = source_.effects;
+        effects.add(subplans_.effects);
+        return effects;
+    }
+
+    std::optional<Decline> find_user_code() const {
+        for (const Survey* survey : {&source_, &subplans_, &rest_}) {
+            if (survey->unknown_node) return survey->unknown_node;
+        }
+        const bool found = early().runs_user_code() || checks_.runs_user_code() ||
+                           actions_.runs_user_code() || rest_.effects.runs_user_code() ||
+                           prunes_with_user_code(statement_);
+        return found ? std::optional(Decline::VolatileExpression) : std::nullopt;
+    }
+
+    // For a statement with no users' code.
+    std::optional<Decline> check_running_ahead() const {
+        if (subplans_.writes || is_read_by_entangled_part()) return Decline::ModifyingCte;
+        if (source_.locks_rows || subplans_.locks_rows) return Decline::RowLocks;
+        if (scans_sequence(statement_)) return Decline::UnusualSource;
+        if (const std::optional<Decline> decline = check_late_expressions()) return decline;
+        return node_->onConflictAction == ONCONFLICT_UPDATE ? check_updates() : std::nullopt;
+    }
 
   private:
-    template <typename... Expressions>
-    bool add(const Expressions*... expressions) {
-        ((expressions != nullptr ? effects.add(effects_of(expressions)) : void()), ...);
-        return true;
+    // What runs for a whole batch of rows before the first of them is written.
+    Effects early() const {
+        Effects effects = below_target_list();
+        effects.add(columns_);
+        return effects;
     }
 
-    bool add_operators(const Oid* operators, int count) {
-        effects.unknown |= !std::all_of(operators, operators + count, operator_runs_c);
-        return true;
+    Effects with_subqueries(Effects effects) const {
+        if (effects.subquery) effects.add(subplans_.effects);
+        return effects;
     }
 
-    bool add_index(Oid index) {
-        effects.unknown |= !index_compares_in_c(index);
-        return true;
-    }
-
-    // Only one of the lists is evaluated for a row.
-    bool add_values(const List* rows) {
-        int most_calls = 0;
-        for (const List* row : pg::Each<List>(rows)) {
-            Effects own = effects_of(row);
-            most_calls = std::max(most_calls, std::exchange(own.sequence_calls, 0));
-            effects.add(own);
+    // RETURNING, policies and check options run only after a whole batch has left the source.
+    std::optional<Decline> check_late_expressions() const {
+        const RangeTblEntry* table =
+            rt_fetch(linitial_int(node_->resultRelations), statement_->rtable);
+        // Stock cannot return these for most routed rows.
+        if (checks_.header_fields && table->relkind == RELKIND_PARTITIONED_TABLE) {
+            return Decline::UnusualSource;
         }
-        effects.sequence_calls += most_calls;
-        return true;
-    }
-
-    static bool passes_each_row(const Plan* plan) {
-        return plan->qual == NIL &&
-               (IsA(plan, ValuesScan) || IsA(plan, SubqueryScan) || IsA(plan, Result));
-    }
-
-    bool add_scan(const Plan* plan) {
-        switch (nodeTag(plan)) {
-            case T_CteScan:
-                reads_cte = true;
-                return true;
-            case T_SeqScan:
-            case T_WorkTableScan:
-            case T_NamedTuplestoreScan:
-                return true;
-            case T_IndexScan:
-                return add_index(as<IndexScan>(plan)->indexid) &&
-                       add(as<IndexScan>(plan)->indexqualorig,
-                           as<IndexScan>(plan)->indexorderbyorig);
-            case T_IndexOnlyScan:
-                return add_index(as<IndexOnlyScan>(plan)->indexid) &&
-                       add(as<IndexOnlyScan>(plan)->indexqual,
-                           as<IndexOnlyScan>(plan)->indexorderby,
-                           as<IndexOnlyScan>(plan)->recheckqual);
-            case T_BitmapIndexScan:
-                return add_index(as<BitmapIndexScan>(plan)->indexid) &&
-                       add(as<BitmapIndexScan>(plan)->indexqualorig);
-            case T_BitmapHeapScan:
-                return add(as<BitmapHeapScan>(plan)->bitmapqualorig);
-            case T_TidScan:
-                return add(as<TidScan>(plan)->tidquals);
-            case T_TidRangeScan:
-                return add(as<TidRangeScan>(plan)->tidrangequals);
-            case T_FunctionScan:
-                return add(as<FunctionScan>(plan)->functions);
-            case T_ValuesScan:
-                return add_values(as<ValuesScan>(plan)->values_lists);
-            case T_SubqueryScan:
-                add_tree(as<SubqueryScan>(plan)->subplan);
-                return true;
-            default:
-                return false;
+        // The source may have failed in that WITH clause, which then cannot run on for earlier
+        // rows.
+        if ((checks_.subquery || actions_.subquery) && subplans_.reads_cte) {
+            return Decline::UnusualSource;
         }
+        if (!with_subqueries(checks_).none()) return Decline::VolatileExpression;
+        return std::nullopt;
     }
 
-    bool add_upper_node(const Plan* plan) {
-        switch (nodeTag(plan)) {
-            case T_ProjectSet:
-            case T_RecursiveUnion:
-            case T_Hash:
-            case T_Material:
-            case T_Group:
-            case T_Unique:
-            case T_SetOp:
-                return true;
-            case T_Sort:
-            case T_IncrementalSort:
-                return add_operators(as<Sort>(plan)->sortOperators, as<Sort>(plan)->numCols);
-            case T_Agg:
-                return add_operators(as<Agg>(plan)->grpOperators, as<Agg>(plan)->numCols);
-            case T_Result:
-                return add(as<Result>(plan)->resconstantqual);
-            case T_NestLoop:
-                return add(as<Join>(plan)->joinqual);
-            case T_MergeJoin:
-                return add(as<Join>(plan)->joinqual, as<MergeJoin>(plan)->mergeclauses);
-            case T_HashJoin:
-                return add(as<Join>(plan)->joinqual, as<HashJoin>(plan)->hashclauses);
-            case T_Memoize:
-                return add(as<Memoize>(plan)->param_exprs);
-            case T_WindowAgg:
-                return add_operators(as<WindowAgg>(plan)->ordOperators,
-                                     as<WindowAgg>(plan)->ordNumCols) &&
-                       add(as<WindowAgg>(plan)->startOffset, as<WindowAgg>(plan)->endOffset,
-                           as<WindowAgg>(plan)->runCondition);
-            case T_Limit:
-                return add(as<Limit>(plan)->limitOffset, as<Limit>(plan)->limitCount);
-            case T_Append:
-                add_trees(as<Append>(plan)->appendplans);
-                return true;
-            case T_MergeAppend:
-                add_trees(as<MergeAppend>(plan)->mergeplans);
-                return add_operators(as<MergeAppend>(plan)->sortOperators,
-                                     as<MergeAppend>(plan)->numCols);
-            case T_BitmapAnd:
-                add_trees(as<BitmapAnd>(plan)->bitmapplans);
-                return true;
-            case T_BitmapOr:
-                add_trees(as<BitmapOr>(plan)->bitmapplans);
-                return true;
-            default:
-                return false;
-        }
+    // The source's snapshot hides the statement's updates, but not the marks that they leave.
+    std::optional<Decline> check_updates() const {
+        const Effects updates = with_subqueries(actions_);
+        const bool depends_on_order = early().header_fields || updates.sequence_calls > 0 ||
+                                      (updates.varies && early().varies);
+        return depends_on_order ? std::optional(Decline::OnConflictUpdate) : std::nullopt;
     }
+
+    // A WITH clause that nothing reads runs in one piece. One that is read takes turns with its
+    // reader, row by row. The reader must then have nothing to wait for or to draw, and must not
+    // need a WITH clause in which the source may have failed.
+    bool is_read_by_entangled_part() const {
+        int id = 0;
+        Subplans own = 0;
+        for (const Plan* plan : pg::Each<Plan>(statement_->subplans)) {
+            id++;
+            if (plan == &node_->plan) own = subplan_bit(id);
+        }
+        const Effects& rest = rest_.effects;
+        return (rest.subplans & own) != 0 && (rest_.writes || rest_.locks_rows || !rest.none() ||
+                                              (rest.subplans & subplans_.effects.subplans) != 0);
+    }
+
+    const PlannedStmt* statement_;
+    const ModifyTable* node_;
+    Effects columns_;  // the source's top target list
+    Effects checks_;
+    Effects actions_;
+    Survey source_;    // below that list
+    Survey subplans_;  // that any of those use
+    Survey rest_;
 };
-
-// RETURNING, policies and check options run only after a whole batch has left the source.
-Effects late_effects(const ModifyTable* insert) {
-    Effects effects = effects_of(insert->returningLists);
-    for (const List* options : pg::Each<List>(insert->withCheckOptionLists)) {
-        for (const auto* option : pg::Each<WithCheckOption>(options)) {
-            effects.add(effects_of(option->qual));
-        }
-    }
-    return effects;
-}
 
 }  // namespace
 
-std::optional<int> listed_rows(const Plan* source) {
-    if (IsA(source, Result) && source->lefttree == nullptr) return 1;
-    if (IsA(source, ValuesScan)) return list_length(as<ValuesScan>(source)->values_lists);
-    return std::nullopt;
+PlanFacts examine_plan(const PlannedStmt* statement, const ModifyTable* node) {
+    const Parts parts(statement, node);
+    const std::optional<Decline> user_code = parts.find_user_code();
+    if (user_code || node->operation != CMD_INSERT) return {user_code, user_code, {}};
+    return {std::nullopt, parts.check_running_ahead(), parts.below_target_list()};
 }
 
-std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_effects) {
-    const auto* insert = as<ModifyTable>(statement->planTree);
-    for (const auto* entry : pg::Each<RangeTblEntry>(statement->rtable)) {
-        // A sequence's row changes outside any snapshot.
-        if (entry->relkind == RELKIND_SEQUENCE) return Decline::UnusualSource;
-        // A scan may prune partitions for each row.
-        if (entry->relkind == RELKIND_PARTITIONED_TABLE &&
-            !partition_key_compares_in_c(entry->relid)) {
-            return Decline::VolatileExpression;
-        }
-    }
+bool runs_user_code(const PlannedStmt* statement) {
+    const Survey survey = survey_all_but(statement, nullptr);
+    return survey.unknown_node || survey.effects.runs_user_code() ||
+           prunes_with_user_code(statement);
+}
 
-    Survey survey;
-    survey.add_trees(statement->subplans);
-    if (survey.effects.sequence_calls > 0) survey.effects.sequence_calls = kManySequenceCalls;
-    Effects late = late_effects(insert);
-    // Stock cannot return these for most routed rows.
-    if (late.header_fields &&
-        rt_fetch(linitial_int(insert->resultRelations), statement->rtable)->relkind ==
-            RELKIND_PARTITIONED_TABLE) {
-        return Decline::UnusualSource;
-    }
-    // The source may have failed in that WITH clause, which then cannot run on for earlier rows.
-    if (late.subquery && survey.reads_cte) return Decline::UnusualSource;
-    if (late.subquery) late.add(survey.effects);
-    survey.add_below_target_list(insert->plan.lefttree);
-    if (survey.decline) return survey.decline;
-    if (!late.none()) return Decline::VolatileExpression;
-    source_effects = survey.effects;
-    return std::nullopt;
+std::optional<int> listed_rows(const Plan* source) {
+    if (IsA(source, Result) && source->lefttree == nullptr) return 1;
+    if (!IsA(source, ValuesScan)) return std::nullopt;
+    return list_length(reinterpret_cast<const ValuesScan*>(source)->values_lists);
 }
 
 }  // namespace seqcache::eligibility

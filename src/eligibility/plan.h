@@ -1,4 +1,4 @@
-// Whether an INSERT's plan lets its source run ahead of its writes.
+// What a statement's plan allows, whatever its tables are like.
 #pragma once
 
 #include "counters/counters.h"
@@ -6,10 +6,19 @@
 
 namespace seqcache::eligibility {
 
+// For one writing node of a statement.
+struct PlanFacts {
+    std::optional<Decline> user_code;  // why any part of the statement might read the node's rows
+    std::optional<Decline> no_batch;   // why its source may not run ahead of its writes
+    Effects below_target_list;         // of the source, if it may
+};
+
+PlanFacts examine_plan(const PlannedStmt* statement, const ModifyTable* node);
+
+// For a statement that has no writing node of interest.
+bool runs_user_code(const PlannedStmt* statement);
+
 // The most rows that a source can have, if the statement spells them out.
 std::optional<int> listed_rows(const Plan* source);
-
-// Checks all of the statement but the source's top target list, and adds up the source's effects.
-std::optional<Decline> check_plan(const PlannedStmt* statement, Effects& source_effects);
 
 }  // namespace seqcache::eligibility

@@ -1,7 +1,7 @@
-// Guesses how many rows an INSERT will have. A wrong guess costs only time.
+// Guesses how many rows a writing node will have. A wrong guess costs only time.
 #pragma once
 
-#include "pg/server.h"
+#include "eligibility/plan.h"
 
 namespace seqcache::hooks {
 
@@ -9,12 +9,18 @@ namespace seqcache::hooks {
 // the last time that it expected the same of the same table counts for more.
 class Forecast {
   public:
-    Forecast(Relation table, const Plan* source)
-        : estimate_(source->plan_rows),
-          key_(hash_combine(murmurhash32(RelationGetRelid(table) ^ nodeTag(source) << 20),
-                            murmurhash32(static_cast<uint32>(std::min(estimate_, 1e9))))) {}
+    explicit Forecast(const ModifyTableState* node) : source_(outerPlan(node->ps.plan)) {
+        const Oid table = RelationGetRelid(node->rootResultRelInfo->ri_RelationDesc);
+        const auto estimate = static_cast<uint32>(std::min(source_->plan_rows, 1e9));
+        key_ = hash_combine(murmurhash32(table ^ nodeTag(source_) << 20),
+                            murmurhash32(estimate) + node->operation);
+    }
 
-    double rows() const { return slot().key == key_ ? slot().rows : estimate_; }
+    double rows() const {
+        if (const std::optional<int> listed = eligibility::listed_rows(source_)) return *listed;
+        return slot().key == key_ ? slot().rows : source_->plan_rows;
+    }
+
     void record(uint64 rows) const { slot() = {key_, static_cast<float>(rows)}; }
 
   private:
@@ -28,7 +34,7 @@ class Forecast {
         return slots[key_ % slots.size()];
     }
 
-    double estimate_;
+    const Plan* source_;
     uint32 key_;
 };
 

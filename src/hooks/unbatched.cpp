@@ -21,29 +21,10 @@ void wrap_indexes(const ResultRelInfo* table) {
     for (int i = 0; i < table->ri_NumIndices; i++) btree::wrap(table->ri_IndexRelationDescs[i]);
 }
 
-// Gives a node its own function back, and calls it.
-TupleTableSlot* read_row(PlanState* source) {
-    ExecSetExecProcNode(source, source->ExecProcNodeReal);
-    return source->ExecProcNode(source);
-}
-
-TupleTableSlot* read_second_row(PlanState* source) {
-    TupleTableSlot* row = read_row(source);
-    if (!TupIsNull(row)) for_open_tables(source->state, wrap_indexes);
-    return row;
-}
-
-TupleTableSlot* read_first_row(PlanState* source) {
-    TupleTableSlot* row = read_row(source);
-    source->ExecProcNode = read_second_row;
-    return row;
-}
-
 }  // namespace
 
-// Stock code opens the indexes for the first row. Until then a trigger may still drop them.
-void prepare_unbatched(ModifyTableState* node) {
-    if (is_on(settings.btree_writes)) outerPlanState(node)->ExecProcNode = read_first_row;
+void wrap_open_indexes(EState* estate) {
+    if (is_on(settings.btree_writes)) for_open_tables(estate, wrap_indexes);
 }
 
 void speed_up_tables(EState* estate) {

@@ -5,8 +5,8 @@
 
 namespace seqcache::hooks {
 
-// Has the target's indexes wrapped if a declined INSERT comes to a second row.
-void prepare_unbatched(ModifyTableState* node);
+// Gives the indexes that the statement has opened the faster single inserts.
+void wrap_open_indexes(EState* estate);
 
 // Between a statement's last row and its AFTER triggers: speeds up the foreign-key checks of the
 // tables that it wrote, and wraps their indexes for later statements.

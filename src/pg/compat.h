@@ -144,6 +144,15 @@ inline void init_range_table(EState* estate, ParseState* pstate) {
 #endif
 }
 
+// The conditions by which MERGE matches a row again after a concurrent update.
+inline const List* merge_join_conditions([[maybe_unused]] const ModifyTable* node) {
+#if PG_VERSION_NUM >= 170000
+    return node->mergeJoinConditions;
+#else
+    return NIL;
+#endif
+}
+
 inline TupleConversionMap* root_to_leaf_map(ResultRelInfo* leaf, [[maybe_unused]] EState* estate) {
 #if PG_VERSION_NUM >= 160000
     return ExecGetRootToChildMap(leaf, estate);

@@ -4,7 +4,7 @@ namespace seqcache::pg {
 
 #if PG_VERSION_NUM >= 180000
 
-void add_explain_option(const char* (*describe)(PlanState*)) {
+void add_explain_option(const char* (*describe)(PlanState*, PlanState*)) {
     static const int id = GetExplainExtensionId("seqcache");
     static const auto next_hook = explain_per_node_hook;
     static const auto describe_node = describe;
@@ -18,13 +18,17 @@ void add_explain_option(const char* (*describe)(PlanState*)) {
                                const char* name, ExplainState* state) {
         if (next_hook != nullptr) next_hook(node, ancestors, relationship, name, state);
         if (GetExplainExtensionState(state, id) == nullptr) return;
-        if (const char* text = describe_node(node)) ExplainPropertyText("Seqcache", text, state);
+        // The top node is shown first.
+        static PlanState* top = nullptr;
+        if (ancestors == NIL) top = node;
+        if (const char* text = describe_node(node, top))
+            ExplainPropertyText("Seqcache", text, state);
     };
 }
 
 #else
 
-void add_explain_option(const char* (* /*describe*/)(PlanState*)) {}
+void add_explain_option(const char* (* /*describe*/)(PlanState*, PlanState*)) {}
 
 #endif
 

@@ -6,6 +6,6 @@
 namespace seqcache::pg {
 
 // `describe` returns the text to show under a plan node, or null.
-void add_explain_option(const char* (*describe)(PlanState*));
+void add_explain_option(const char* (*describe)(PlanState* node, PlanState* top));
 
 }  // namespace seqcache::pg

@@ -1,5 +1,5 @@
-// Keeps a note on a plan that may run again. The note lasts exactly as long as the plan, because it
-// is one of the reset callbacks of the plan's memory context.
+// Keeps a note on a node of a plan that may run again. The note lasts exactly as long as the plan,
+// because it is one of the reset callbacks of the plan's memory context.
 #pragma once
 
 #include "pg/server.h"
@@ -11,14 +11,14 @@ class PlanNotes {
     static_assert(std::is_trivially_copyable_v<Note>);
 
   public:
-    static Note* find(PlannedStmt* plan) {
+    static Note* find(Plan* plan) {
         for (auto* at = GetMemoryChunkContext(plan)->reset_cbs; at != nullptr; at = at->next) {
             if (at->func == forget && at->arg == plan) return &reinterpret_cast<Entry*>(at)->note;
         }
         return nullptr;
     }
 
-    static void store(PlannedStmt* plan, const Note& note) {
+    static void store(Plan* plan, const Note& note) {
         if (Note* old = find(plan)) {
             *old = note;
             return;

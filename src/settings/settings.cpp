@@ -14,6 +14,8 @@ void define_settings() {
     define("seqcache.enabled", &settings.enabled, "Allows seqcache's fast paths.");
     define("seqcache.batch_insert", &settings.batch_insert, "Writes INSERT's rows in batches.");
     define("seqcache.batch_copy", &settings.batch_copy, "Writes COPY's rows in batches.");
+    define("seqcache.write_set", &settings.write_set,
+           "Collects the index entries of statements whose rows stock code writes.");
     define("seqcache.sequence_cache", &settings.sequence_cache,
            "Draws values from sequence pages and updates the server's private sequence state.");
     define("seqcache.btree_writes", &settings.btree_writes,
@@ -23,7 +25,7 @@ void define_settings() {
     define("seqcache.foreign_keys", &settings.foreign_keys,
            "Checks foreign keys by probing the parent's index.");
     define("seqcache.explain", &settings.explain,
-           "Says in a notice whether each INSERT and COPY is batched.");
+           "Says in a notice whether each writing statement is batched.");
     DefineCustomIntVariable("seqcache.lookup_memory", "Limits a session's btree leaf hints.",
                             nullptr, &settings.lookup_memory_kb, settings.lookup_memory_kb, 2048,
                             MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, nullptr, nullptr, nullptr);

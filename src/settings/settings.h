@@ -7,6 +7,7 @@ struct Settings {
     bool enabled = true;
     bool batch_insert = true;
     bool batch_copy = true;
+    bool write_set = true;
     bool sequence_cache = true;
     bool btree_writes = true;
     bool btree_lookups = true;

@@ -15,6 +15,10 @@ bool holds_any(const IndexInfo* info, const Bitmapset* columns) {
                        [columns](AttrNumber key) { return bms_is_member(key, columns); });
 }
 
+bool may_wait_for(const IndexInfo* info, const Bitmapset* drawn) {
+    return info->ii_ExclusionOps != nullptr || (info->ii_Unique && !holds_any(info, drawn));
+}
+
 }  // namespace
 
 Indexes::Indexes(ResultRelInfo* table, EState* estate, WriteSet* set, Manner manner)
@@ -25,7 +29,7 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, WriteSet* set, Manner man
         const bool excludes = info->ii_ExclusionOps != nullptr;
         if (!info->ii_Unique && !excludes) continue;
         waiting_++;
-        waiting_for_undrawn_ += excludes || !holds_any(info, manner.drawn) ? 1 : 0;
+        waiting_for_undrawn_ += may_wait_for(info, manner.drawn) ? 1 : 0;
         if (!manner.is_speculative) continue;
         if (excludes || btree::wrap(table->ri_IndexRelationDescs[i]) == nullptr) {
             hears_all_conflicts = false;
@@ -39,7 +43,26 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, WriteSet* set, Manner man
     }
 }
 
-Feed* Indexes::make_feed(int index, WriteSet* set, Manner manner, bool allows_pending) const {
+// How many rows may claim their keys in this index at once: none unless it is the only arbiter. A
+// claim puts its entry in before the row's others, and must not be held while a wait that stock has
+// first goes on.
+int Indexes::most_claims_for(int index, const Bitmapset* drawn) const {
+    const List* named = table_->ri_onConflictArbiterIndexes;
+    Relation rel = table_->ri_IndexRelationDescs[index];
+    const bool is_only_arbiter =
+        named == NIL ? waiting_ == 1
+                     : list_length(named) == 1 && linitial_oid(named) == RelationGetRelid(rel);
+    if (!is_only_arbiter || !rel->rd_index->indimmediate) return 0;
+    int most = PG_INT32_MAX;
+    for (int i = 0; i < table_->ri_NumIndices; i++) {
+        if (i == index || !may_wait_for(table_->ri_IndexRelationInfo[i], drawn)) continue;
+        if (i < index) return 0;
+        most = 1;
+    }
+    return most;
+}
+
+Feed* Indexes::make_feed(int index, WriteSet* set, Manner manner, bool allows_pending) {
     IndexInfo* info = table_->ri_IndexRelationInfo[index];
     Relation rel = table_->ri_IndexRelationDescs[index];
     Relation table = table_->ri_RelationDesc;
@@ -51,6 +74,10 @@ Feed* Indexes::make_feed(int index, WriteSet* set, Manner manner, bool allows_pe
         return feed;
     }
     if (path == IndexPath::Runs && info->ii_ReadyForInserts && manner.arena != nullptr) {
+        if (const int claims = manner.is_speculative ? most_claims_for(index, manner.drawn) : 0) {
+            return arbiter_ =
+                       pg::make<ArbiterFeed>(info, estate_, wrapped, table, manner.arena, claims);
+        }
         const RunAhead run_ahead = holds_any(info, manner.drawn) ? RunAhead::Freely
                                    : waiting_ == 1               ? RunAhead::OverOwnRows
                                                                  : RunAhead::Never;

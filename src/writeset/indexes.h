@@ -1,7 +1,7 @@
 // The feeds of one table's indexes.
 #pragma once
 
-#include "writeset/unique_feed.h"
+#include "writeset/arbiter_feed.h"
 #include "writeset/write_set.h"
 
 namespace seqcache::writeset {
@@ -23,6 +23,9 @@ class Indexes {
     // Whether adding a row can mean waiting for a transaction that has the same, undrawn key.
     bool may_wait() const { return waiting_for_undrawn_ > 0; }
 
+    // Null unless rows of ON CONFLICT can claim their keys.
+    ArbiterFeed* arbiter() const { return arbiter_; }
+
     void start_share() const {
         for (Feed* feed : feeds_) feed->start_share();
     }
@@ -38,11 +41,13 @@ class Indexes {
     int next_with_work(int position) const;
 
   private:
-    Feed* make_feed(int index, WriteSet* set, Manner manner, bool allows_pending) const;
+    Feed* make_feed(int index, WriteSet* set, Manner manner, bool allows_pending);
+    int most_claims_for(int index, const Bitmapset* drawn) const;
 
     ResultRelInfo* table_;
     EState* estate_;
     pg::Vector<Feed*> feeds_;
+    ArbiterFeed* arbiter_ = nullptr;
     int waiting_ = 0;  // indexes that can make an insert wait for another transaction
     int waiting_for_undrawn_ = 0;
 };

@@ -25,7 +25,7 @@ class PendingFeed final : public Feed, public btree::Listener {
     }
 
     bool takes_entry(Datum* values, bool* nulls, ItemPointer row) override {
-        if (set_.is_in_doubt(table_, *row) || !keep(values, nulls, row)) return false;
+        if (!set_.accepts(table_, *row) || !keep(values, nulls, row)) return false;
         count(Counter::WriteSetEntries);
         return true;
     }

@@ -33,9 +33,19 @@ class WriteSet final : public btree::Listener {
     // For the unique indexes of a table whose rows may be withdrawn.
     void found_possible_duplicate(Relation table, const ItemPointerData& row) override;
 
-    bool is_in_doubt(Relation table, const ItemPointerData& row) const {
-        return table == doubtful_table_ && memcmp(&row, &doubtful_row_, sizeof(row)) == 0;
+    // Whether an entry that the server is about to add may be put off.
+    bool accepts(Relation table, const ItemPointerData& row) const {
+        return !is_closed_ &&
+               (table != doubtful_table_ || memcmp(&row, &doubtful_row_, sizeof(row)) != 0);
     }
+
+    // Flushes the set for good.
+    void close() {
+        flush();
+        is_closed_ = true;
+    }
+
+    bool is_closed() const { return is_closed_; }
 
     // The WAL writer otherwise sleeps through a short load, and the commit then writes it all.
     void hand_wal_to_writer();
@@ -53,6 +63,7 @@ class WriteSet final : public btree::Listener {
     pg::Vector<Feed*> feeds_;
     Size pending_bytes_ = 0;
     Size most_bytes_ = most_pending_bytes();
+    bool is_closed_ = false;
     Relation doubtful_table_ = nullptr;
     ItemPointerData doubtful_row_{};
     XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;

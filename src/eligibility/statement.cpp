@@ -1,0 +1,201 @@
+// Setting up a batch or a write set costs more than it saves on a few rows, and so does finding out
+// whether one is allowed. So nothing is examined for a node until enough rows are expected.
+#include "eligibility/statement.h"
+
+#include "eligibility/plan.h"
+#include "eligibility/planned.h"
+#include "eligibility/targets.h"
+#include "eligibility/triggers.h"
+#include "pg/catalog.h"
+#include "pg/plan_notes.h"
+#include "settings/settings.h"
+
+namespace seqcache::eligibility {
+namespace {
+
+constexpr int kFewestListedRows = 3;
+
+const ModifyTable* plan_of(const ModifyTableState* node) {
+    return reinterpret_cast<const ModifyTable*>(node->ps.plan);
+}
+
+// What was found out about a node, so that it is not examined again each time its plan runs.
+struct Findings {
+    uint64 catalog_epoch;
+    PlanFacts plan;
+};
+
+const PlanFacts* earlier_findings(const ModifyTableState* node) {
+    const Findings* earlier = pg::PlanNotes<Findings>::find(node->ps.plan);
+    return earlier != nullptr && earlier->catalog_epoch == pg::catalog_epoch ? &earlier->plan
+                                                                             : nullptr;
+}
+
+bool finds_one_row(const PlanState* source) {
+    if (!IsA(source, IndexScanState) || source->plan->plan_rows > 1) return false;
+    const auto* scan = reinterpret_cast<const IndexScanState*>(source);
+    const RelationData* index = scan->iss_RelationDesc;
+    return index != nullptr && index->rd_index->indisunique &&
+           scan->iss_NumScanKeys == index->rd_index->indnkeyatts &&
+           std::all_of(scan->iss_ScanKeys, scan->iss_ScanKeys + scan->iss_NumScanKeys,
+                       [](const ScanKeyData& key) {
+                           return key.sk_strategy == BTEqualStrategyNumber &&
+                                  (key.sk_flags & ~SK_ISNULL) == 0;
+                       });
+}
+
+// Stock raises an error unless this holds.
+bool fits_table(const List* entries, TupleDesc table) {
+    if (list_length(entries) != table->natts) return false;
+    int number = 0;
+    for (const auto* entry : pg::Each<TargetEntry>(entries)) {
+        const auto* column = TupleDescAttr(table, number++);
+        const auto* constant = reinterpret_cast<const Const*>(entry->expr);
+        const bool fits = column->attisdropped || column->attgenerated != 0
+                              ? IsA(constant, Const) && constant->constisnull
+                              : exprType(reinterpret_cast<Node*>(entry->expr)) == column->atttypid;
+        if (entry->resjunk || !fits) return false;
+    }
+    return true;
+}
+
+class Judge {
+  public:
+    Judge(const ModifyTableState* node, const Situation& situation)
+        : node_(node), situation_(situation), table_(node->rootResultRelInfo->ri_RelationDesc) {}
+
+    Judgement on_insert() const {
+        const int fewest = fewest_rows_for_batches();
+        if (situation_.rows < fewest) return for_now(Decline::FewRows, fewest);
+        if (has_changed_definitions()) return single_rows(Decline::StatementTrigger);
+
+        TableFacts facts =
+            target_facts(table_, situation_.rows, events_of(node_), situation_.purpose);
+        if (facts.decline == Decline::PartitionsUnchecked) {
+            return for_now(*facts.decline, facts.rows_wanted);
+        }
+        if (facts.decline == Decline::SqlFunction) {
+            facts.decline = check_as_planned(node_->rootResultRelInfo, events_of(node_));
+            if (facts.decline) return until_planned();
+        }
+        if (facts.decline) return for_good(*facts.decline);
+        const PlanFacts plan = plan_facts();
+        if (plan.user_code) return single_rows(*plan.user_code);
+        if (!fits_table(outerPlan(node_->ps.plan)->targetlist, RelationGetDescr(table_))) {
+            return single_rows(Decline::UnusualSource);
+        }
+
+        const std::optional<Decline> reason = plan.no_batch ? plan.no_batch : check_form();
+        if (!reason) return {{Level::Batches, {}}, 0, facts, plan.below_target_list};
+        const bool allowed = is_write_set_on() && !check_other_nodes(node_, situation_.top);
+        return {{allowed ? Level::WriteSet : Level::SingleRows, reason}};
+    }
+
+    Judgement on_update_or_merge() const {
+        // Each table may have to be examined first.
+        constexpr int kRowsPerTable = 8;
+        const int fewest = kRowsBeforeWriteSet + kRowsPerTable * (node_->mt_nrels - 1);
+        if (situation_.rows < fewest) return for_now(Decline::FewRows, fewest);
+        if (has_changed_definitions()) return single_rows(Decline::StatementTrigger);
+
+        std::optional<Decline> reason = check_targets(node_);
+        if (reason == Decline::SqlFunction) return until_planned();
+        if (reason == Decline::RoutesRows) return for_now(*reason, situation_.rows + 1);
+        if (!reason) reason = plan_facts().user_code;
+        if (!reason) reason = check_other_nodes(node_, situation_.top);
+        return {{reason ? Level::SingleRows : Level::WriteSet, reason}};
+    }
+
+  private:
+    static Judgement single_rows(Decline reason) { return {{Level::SingleRows, reason}}; }
+
+    static Judgement for_now(Decline reason, double rows) {
+        return {{Level::SingleRows, reason}, rows};
+    }
+
+    // The server plans a table's expressions for the first row that needs them.
+    Judgement until_planned() const {
+        const bool is_plain_insert = events_of(node_) == kInserts;
+        return situation_.has_written && is_plain_insert ? single_rows(Decline::SqlFunction)
+                                                         : for_now(Decline::SqlFunction, 1);
+    }
+
+    // A cached plan is dropped when the session's replication role changes.
+    Judgement for_good(Decline reason) const {
+        remember({reason, reason, {}}, situation_.first_epoch);
+        return single_rows(reason);
+    }
+
+    void remember(const PlanFacts& facts, uint64 epoch) const {
+        if (situation_.purpose == Purpose::Writing) {
+            pg::PlanNotes<Findings>::store(node_->ps.plan, {epoch, facts});
+        }
+    }
+
+    PlanFacts plan_facts() const {
+        if (const PlanFacts* earlier = earlier_findings(node_)) return *earlier;
+        const uint64 epoch = pg::catalog_epoch;
+        const PlanFacts facts = examine_plan(node_->ps.state->es_plannedstmt, plan_of(node_));
+        remember(facts, epoch);
+        return facts;
+    }
+
+    // Setting up takes longer for a wide table. An index, or reading VALUES directly, soon makes up
+    // for it.
+    int fewest_rows_for_batches() const {
+        constexpr int kColumnsPerRow = 6;
+        const int for_width = RelationGetNumberOfAttributes(table_) / kColumnsPerRow;
+        if (IsA(outerPlanState(node_), ValuesScanState)) {
+            return std::max(kFewestListedRows, for_width);
+        }
+        return kFewestListedRows + for_width + (table_->rd_rel->relhasindex ? 0 : 2);
+    }
+
+    // The executor's expressions were compiled from the definitions that held when it started.
+    bool has_changed_definitions() const {
+        return situation_.first_epoch != pg::catalog_epoch &&
+               node_->ps.state->es_output_cid != GetCurrentCommandId(false);
+    }
+
+    std::optional<Decline> check_form() const {
+        if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
+        if (situation_.is_partial_fetch) return Decline::PartialFetch;
+        if (plan_of(node_)->onConflictAction != ONCONFLICT_UPDATE) return std::nullopt;
+        // Stock code takes each conflicting row as if it were a statement's only one.
+        const TriggerDesc* triggers = node_->rootResultRelInfo->ri_TrigDesc;
+        const bool notices =
+            node_->mt_transition_capture != nullptr || node_->mt_oc_transition_capture != nullptr ||
+            has_trigger(triggers, TRIGGER_TYPE_STATEMENT, TRIGGER_TYPE_AFTER, events_of(node_));
+        return notices ? std::optional(Decline::OnConflictUpdate) : std::nullopt;
+    }
+
+    const ModifyTableState* node_;
+    const Situation& situation_;
+    Relation table_;
+};
+
+}  // namespace
+
+std::optional<Verdict> judge_at_a_glance(const ModifyTableState* node) {
+    const auto single_rows = [](std::optional<Decline> reason) {
+        return Verdict{Level::SingleRows, reason};
+    };
+    if (node->operation == CMD_DELETE) return single_rows(std::nullopt);
+    const bool may_batch = node->operation == CMD_INSERT && is_on(settings.batch_insert);
+    if (!may_batch && !is_write_set_on()) return single_rows(Decline::SwitchedOff);
+    const PlanState* source = outerPlanState(node);
+    if (listed_rows(source->plan).value_or(kFewestListedRows) < kFewestListedRows ||
+        finds_one_row(source)) {
+        return single_rows(Decline::FewRows);
+    }
+    const PlanFacts* earlier = earlier_findings(node);
+    if (earlier != nullptr && earlier->user_code) return single_rows(earlier->user_code);
+    return std::nullopt;
+}
+
+Judgement judge(const ModifyTableState* node, const Situation& situation) {
+    const Judge judge(node, situation);
+    return node->operation == CMD_INSERT ? judge.on_insert() : judge.on_update_or_merge();
+}
+
+}  // namespace seqcache::eligibility
