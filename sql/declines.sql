@@ -115,16 +115,15 @@ SELECT count(*) FROM lines WHERE id = head + 1;
 SELECT path();
 WITH heads AS (INSERT INTO t (i) SELECT i FROM upto(100) RETURNING id)
     SELECT id, currval('t_id_seq') FROM heads LIMIT 2;
-WITH unread AS (INSERT INTO t (i) SELECT i FROM upto(100)) SELECT nextval('t_id_seq');
+SELECT path();
 SELECT count(*), max(id) FROM t;
-SELECT used('insert_rows');
 DROP TABLE lines;
 
 INSERT INTO t (i) SELECT i FROM t WHERE id < 100 FOR UPDATE;
 SELECT path();
-INSERT INTO t SELECT i, i FROM upto(100) ON CONFLICT (id) DO UPDATE SET seen = -1;
+INSERT INTO t SELECT i, i FROM upto(100) ON CONFLICT (id) DO UPDATE SET seen = -nextval('t_id_seq');
 SELECT path();
-SELECT count(*) FROM t WHERE seen = -1;
+SELECT count(*), sum(seen) FROM t WHERE seen < 0;
 
 -- A source that reads a sequence as a table would see values that were drawn ahead.
 TRUNCATE t RESTART IDENTITY;

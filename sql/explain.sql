@@ -1,4 +1,4 @@
--- seqcache.explain says whether each INSERT and COPY is batched, and why not.
+-- seqcache.explain says whether each writing statement is batched, and else its level and why.
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/include/setup.psql
 
@@ -23,9 +23,12 @@ DROP TRIGGER pass ON "Odd name";
 EXPLAIN (COSTS OFF) INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
 DO 'BEGIN EXECUTE $$EXPLAIN ANALYZE INSERT INTO "Odd name" (i) SELECT i FROM upto(10)$$; END';
 
--- Other statements say nothing.
 UPDATE "Odd name" SET i = 0;
+UPDATE "Odd name" SET i = 0 WHERE id < 5;
+MERGE INTO "Odd name" USING upto(100) s ON id = s.i WHEN MATCHED THEN UPDATE SET i = 1;
+INSERT INTO "Odd name" SELECT i FROM upto(50) ON CONFLICT (id) DO UPDATE SET i = 2;
 DELETE FROM "Odd name" WHERE id > 1;
+-- Other statements say nothing.
 COPY "Odd name" TO STDOUT;
 
 SET seqcache.enabled = off;

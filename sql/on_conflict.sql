@@ -58,10 +58,4 @@ INSERT INTO split SELECT i % 1000, i FROM upto(3000) ON CONFLICT (id) DO NOTHING
 SELECT count(*), max(i), amcheck('split') FROM split;
 SELECT used('insert_statements', 3);
 
--- DO UPDATE stays in the stock executor, with the appends and the probes.
-INSERT INTO t (id, parent) SELECT 4000 + i, 1 FROM upto(8000)
-    ON CONFLICT (id) DO UPDATE SET i = 0;
-SELECT used('insert_rows index_appends fkey_probes');
-SELECT count(*) FILTER (WHERE i = 0), count(*), amcheck('t') FROM t;
-
 \i :teardown

@@ -9,28 +9,33 @@ INSERT INTO parent SELECT i FROM upto(3000);
 CREATE TABLE t (id serial PRIMARY KEY, parent int REFERENCES parent);
 CREATE INDEX ON t (parent);
 CREATE TABLE late (parent int REFERENCES parent INITIALLY DEFERRED);
+CREATE TABLE merged (id int PRIMARY KEY, i int);
+CREATE INDEX ON merged (i);
 SET enable_seqscan = off;
 
 -- Does some of every kind of work with one setting off, and lists the counters that stood still.
 CREATE FUNCTION idle_without(setting text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config(setting, 'off', true);
-    TRUNCATE t RESTART IDENTITY;
+    TRUNCATE t, merged RESTART IDENTITY;
     PERFORM seqcache.reset_stats();
     INSERT INTO t (parent) SELECT scatter(i) % 100 + 1 FROM upto(1000);
     COPY t (parent) FROM PROGRAM 'seq 1000';
     INSERT INTO t (parent) VALUES (1);
+    INSERT INTO merged SELECT i, i FROM upto(100) ON CONFLICT (id) DO UPDATE SET i = 0;
+    UPDATE merged SET i = -i;
     INSERT INTO late VALUES (1), (1), (2);
     SET CONSTRAINTS ALL IMMEDIATE;
     ASSERT (SELECT min(seqcache.nextval('t_id_seq') + seqcache.currval('t_id_seq')) FROM upto(9)) = 4004;
     ASSERT (SELECT count((SELECT parent FROM t WHERE id = i)) FROM upto(3000)) = 2001;
     ASSERT amcheck('t') = '2 sound';
     RETURN (SELECT string_agg(counter, ' ' ORDER BY counter COLLATE "C") FROM seqcache.stats
-            WHERE session_value = 0 AND counter !~ '^declined|statements|misses|fallbacks');
+            WHERE session_value = 0 AND counter !~ 'declined|statements|misses|fallbacks|create_table');
 END $$;
 SELECT idle_without('seqcache.explain');
 SELECT idle_without('seqcache.batch_insert');
 SELECT idle_without('seqcache.batch_copy');
+SELECT idle_without('seqcache.write_set');
 SELECT idle_without('seqcache.sequence_cache');
 SELECT idle_without('seqcache.btree_writes');
 SELECT idle_without('seqcache.btree_lookups');

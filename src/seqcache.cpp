@@ -19,6 +19,7 @@ void _PG_init() {
     pg::watch_catalogs();
     sequence::install_pins();
     fkey::install_deferred_checks();
-    hooks::install_executor_hook();
+    // First, since it may have to let a library go ahead that wants no hook before its own.
     hooks::install_utility_hook();
+    hooks::install_executor_hook();
 }

@@ -22,6 +22,7 @@ BatchedInsert::BatchedInsert(ModifyTableState* node, ExecProcNodeMtd stock,
     writer_->statement().stock = pg::make<StockNode>(node, stock);
 }
 
+// Mirrors the loop of ExecModifyTable.
 TupleTableSlot* BatchedInsert::next() {
     for (;;) {
         if (node_->resultRelInfo->ri_projectReturning == nullptr) {

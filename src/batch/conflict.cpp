@@ -5,8 +5,8 @@
 namespace seqcache::batch {
 namespace {
 
-// Mirrors ExecCheckTupleVisible. Above READ COMMITTED a row may not be skipped because of one that
-// the transaction cannot see.
+// Mirrors ExecCheckTIDVisible and ExecCheckTupleVisible. Above READ COMMITTED a row may not be
+// skipped because of one that the transaction cannot see.
 void require_visible(ResultRelInfo* table, ItemPointer address, EState* estate) {
     if (!IsolationUsesXactSnapshot()) return;
     Relation rel = table->ri_RelationDesc;
@@ -26,7 +26,7 @@ void require_visible(ResultRelInfo* table, ItemPointer address, EState* estate) 
 
 }  // namespace
 
-// Mirrors the loop in ExecInsert.
+// Mirrors the speculative branch of ExecInsert.
 bool insert_speculatively(ResultRelInfo* table, TupleTableSlot* row, EState* estate,
                           OnConflictAction action, List*& recheck) {
     Relation rel = table->ri_RelationDesc;

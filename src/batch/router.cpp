@@ -28,6 +28,7 @@ Target& Router::add_target(ResultRelInfo* table) {
     return *target_of(table);
 }
 
+// Mirrors ExecPrepareTupleRouting and execute_attr_map_slot.
 Target& Router::route_to_partition(Row& row) {
     ModifyTableState* node = statement_.node;
     EState* estate = statement_.estate;

@@ -1,3 +1,4 @@
+// Mirrors the order of steps in ExecInsert and CopyFrom.
 #include "batch/target.h"
 
 #include "eligibility/planned.h"

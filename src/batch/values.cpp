@@ -1,3 +1,4 @@
+// Mirrors ValuesNext and ExecEvalParamExtern.
 #include "batch/values.h"
 
 #include "pg/memory.h"

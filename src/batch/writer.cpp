@@ -216,7 +216,7 @@ TupleTableSlot* Writer::resolve(Row& row, Keys keys) {
 }
 
 // Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has
-// written a quarter of the cache, the server's own limit for scans, the ring only costs time.
+// written a quarter of the cache, the ring only costs time. Mirrors the threshold in initscan.
 BufferAccessStrategy Writer::ring() {
     if (ring_ == nullptr && statement_.is_copy &&
         bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4) {

@@ -44,7 +44,7 @@ bool finds_one_row(const PlanState* source) {
                        });
 }
 
-// Stock raises an error unless this holds.
+// Mirrors ExecCheckPlanOutput, which raises an error unless this holds.
 bool fits_table(const List* entries, TupleDesc table) {
     if (list_length(entries) != table->natts) return false;
     int number = 0;

@@ -91,7 +91,8 @@ Effects effects_of_definition(Relation table) {
     return effects;
 }
 
-// An update compares a foreign key's old and new values, to see whether it needs a check.
+// Leans on RI_FKey_fk_upd_check_required, which compares a key's old and new values in
+// mid-statement.
 bool compares_keys_with_user_code(Relation table, const Trigger& trigger) {
     return TRIGGER_FOR_UPDATE(trigger.tgtype) &&
            RI_FKey_trigger_type(trigger.tgfoid) == RI_TRIGGER_FK &&

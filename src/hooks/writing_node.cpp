@@ -40,6 +40,7 @@ TupleTableSlot* WritingNode::next() {
     if (batches_ == nullptr) return stock_(&node_->ps);
     if (node_->mt_done) return nullptr;
     if (TupleTableSlot* returned = next_of_batches()) return returned;
+    // Mirrors fireASTriggers. A batched upsert has no such trigger.
     ExecASInsertTriggers(node_->ps.state, node_->rootResultRelInfo, node_->mt_transition_capture);
     node_->mt_done = true;
     return nullptr;
@@ -70,7 +71,7 @@ TupleTableSlot* WritingNode::pull() {
 
 TupleTableSlot* WritingNode::read_source() {
     TupleTableSlot* row = read_source_(source_);
-    // A node replaces its function when it is first called.
+    // Leans on ExecProcNodeFirst, by which a node replaces its function when it is first called.
     if (source_->ExecProcNode != stand_ins_.for_source) {
         read_source_ = std::exchange(source_->ExecProcNode, stand_ins_.for_source);
     }

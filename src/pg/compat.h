@@ -185,6 +185,7 @@ inline bool find_conflict(ResultRelInfo* table, TupleTableSlot* row, EState* est
 #endif
 }
 
+// Mirrors ExecProcessReturning.
 inline TupleTableSlot* project_returning(ResultRelInfo* table, TupleTableSlot* row,
                                          [[maybe_unused]] EState* estate) {
     ProjectionInfo* projection = table->ri_projectReturning;
@@ -230,7 +231,7 @@ inline Expr* copy_default(CopyFromState copy, int i) {
 #endif
 }
 
-// Stops NextCopyFrom from computing the default of a column, counted from 0.
+// Leans on NextCopyFrom, and stops it from computing the default of a column, counted from 0.
 inline void skip_copy_default(CopyFromState copy, int column) {
     int kept = 0;
     for (int i = 0; i < copy->num_defaults; i++) {
@@ -306,7 +307,7 @@ inline void set_only_leaf(BTScanPos position, BlockNumber block, BTPageOpaque op
 #endif
 }
 
-// Whether a scan keeps its leaf pinned, to hold VACUUM back.
+// Whether a scan keeps its leaf pinned, to hold VACUUM back. Mirrors _bt_drop_lock_and_maybe_pin.
 inline bool keeps_leaf_pin(IndexScanDesc scan) {
 #if PG_VERSION_NUM >= 180000
     return !static_cast<BTScanOpaque>(scan->opaque)->dropPin;

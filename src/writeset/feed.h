@@ -38,6 +38,7 @@ class Feed {
     virtual void flush() {}
 
   protected:
+    // Mirrors what ExecInsertIndexTuples does for one index.
     void read_columns(TupleTableSlot* row, Columns& columns) const {
         if (info_->ii_Expressions != NIL) {
             GetPerTupleExprContext(estate_)->ecxt_scantuple = row;

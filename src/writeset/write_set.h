@@ -30,7 +30,8 @@ class WriteSet final : public btree::Listener {
 
     void flush();
 
-    // For the unique indexes of a table whose rows may be withdrawn.
+    // For the unique indexes of a table whose rows may be withdrawn. Leans on
+    // ExecInsertIndexTuples.
     void found_possible_duplicate(Relation table, const ItemPointerData& row) override;
 
     // Whether an entry that the server is about to add may be put off.
