@@ -63,7 +63,7 @@ SELECT load('int', '-i', '(k DESC) INCLUDE (i)');
 SELECT load('int', 'i', '((k * 2)) WHERE i > 10');
 SELECT load('text', $$repeat('x', 1000) || lpad(i::text, 6, '0')$$);
 
--- Keys that do not increase in the index's order, and NULLs
+-- Keys that do not increase in the index's order, and NULLs, which may repeat
 SELECT load('int', 'i', '(k DESC)');
 SELECT load('int', 'scatter(i)');
 SELECT load('int', 'NULL');

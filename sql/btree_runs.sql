@@ -54,7 +54,7 @@ INSERT INTO ties SELECT FROM upto(10);
 SELECT used('insert_rows index_appends', 10);
 SELECT id FROM ties ORDER BY created DESC LIMIT 3;
 
--- A few different strings are not worth sorting for a large index. Repeated ones are.
+-- A few different strings go into a large index as they came. Repeated ones are sorted.
 CREATE TABLE words (word text);
 CREATE INDEX ON words (word) WITH (fillfactor = 10);
 INSERT INTO words SELECT md5(i::text) FROM upto(20000);

@@ -9,10 +9,7 @@ static_assert(std::is_standard_layout_v<Index> && offsetof(Index, routine) == 0)
 bool takes_entries(Relation rel) {
     // index_insert refuses this, and the writer does not go through it.
     if (ReindexIsProcessingIndex(RelationGetRelid(rel))) return false;
-    bool ordered_by_address = false;
-    bool equal_images = false;
-    _bt_metaversion(rel, &ordered_by_address, &equal_images);
-    return ordered_by_address;
+    return has_format_4(rel);
 }
 
 bool Index::is_writable() const {

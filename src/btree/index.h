@@ -10,6 +10,9 @@ namespace seqcache::btree {
 // False while the index is being rebuilt, and before format 4, in which equal keys got an order.
 bool takes_entries(Relation rel);
 
+// How many entries ahead leaves are prefetched.
+constexpr int kLookAhead = 2;
+
 // The relcache entry's rd_indam points here, so this lives exactly as long as that entry's other
 // index data: at least while the index is open. Its file may change meanwhile.
 struct Index {
@@ -24,10 +27,24 @@ struct Index {
 
     bool is_unique() const { return rel->rd_index->indisunique; }
 
+    // An entry is searched for without its row if that is how duplicates are found, and stock looks
+    // for none of a key with a NULL. Mirrors the start of _bt_doinsert.
+    Key key_of(IndexTuple entry) const {
+        const bool may_repeat =
+            !is_unique() || (order.has_null(entry) && !rel->rd_index->indnullsnotdistinct);
+        return {entry, order.columns(), may_repeat};
+    }
+
+    // Finds and prefetches the leaf of an entry that is a few turns away. Takes no lock.
+    void look_ahead(IndexTuple entry) {
+        if (!growing_right) map.look_ahead(key_of(entry));
+    }
+
     // Whether seqcache may add entries now.
     bool is_writable() const;
 
     // The entry that btinsert would make for a row, after `headroom` bytes for the caller's use.
+    // Mirrors index_form_tuple_context.
     IndexTuple form_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,
                           Size headroom = 0) const {
         if (!layout.fits(nulls)) return form_any_entry(arena, values, nulls, row, headroom);
@@ -44,6 +61,7 @@ struct Index {
         int leaf_items = 1;
         int entry_size = 0;
         int row_size = 0;
+        bool guessed_badly = false;
     };
 
     IndexAmRoutine routine;
@@ -54,7 +72,7 @@ struct Index {
     Recent recent;
     Buffer rightmost_buffer = InvalidBuffer;  // where the target block was last found
     bool growing_right = true;                // whether the last entry went to the rightmost leaf
-    int failures = 0;                         // of single inserts lately; see wrapper.cpp
+    int failures = 0;                         // of single inserts lately; see single.cpp
     int pause = 0;
 
   private:

@@ -1,6 +1,7 @@
 #include "btree/key_order.h"
 
 #include "pg/catalog.h"
+#include "pg/collation.h"
 #include "pg/memory.h"
 
 namespace seqcache::btree {
@@ -8,7 +9,7 @@ namespace {
 
 static_assert(sizeof(IndexTupleData) == MAXALIGN(sizeof(IndexTupleData)));
 
-KeyOrder::Kind kind_of(Oid comparison) {
+KeyOrder::Kind kind_of(Oid comparison, Oid collation) {
     switch (comparison) {
         case F_BTINT2CMP:
             return KeyOrder::Kind::Int16;
@@ -23,10 +24,13 @@ KeyOrder::Kind kind_of(Oid comparison) {
         case F_UUID_CMP:
             return KeyOrder::Kind::Uuid;
         case F_BTTEXTCMP:
-        case F_BTTEXT_PATTERN_CMP:
         case F_BPCHARCMP:
+            return pg::orders_by_bytes(collation) ? KeyOrder::Kind::Bytes
+                                                  : KeyOrder::Kind::Collated;
+        case F_BTTEXT_PATTERN_CMP:
+        case F_BTBPCHAR_PATTERN_CMP:
         case F_BYTEACMP:
-            return KeyOrder::Kind::Text;
+            return KeyOrder::Kind::Bytes;
         default:
             return KeyOrder::Kind::Other;
     }
@@ -52,35 +56,6 @@ int three_way(T a, T b) {
 
 }  // namespace
 
-// Reads a tuple's values in order. After a value of variable length, index_getattr would start
-// from the first column each time.
-class KeyOrder::Reader {
-  public:
-    Reader(IndexTuple tuple, uintptr_t offset)
-        : tuple_(tuple),
-          data_(reinterpret_cast<char*>(tuple) + IndexInfoFindDataOffset(tuple->t_info)),
-          offset_(offset) {}
-
-    bool is_null(int column) const { return is_null_in(tuple_, column); }
-
-    // Each column that is not NULL is read, and then passed.
-    Datum read(const Column& column) {
-        if (offset_ % MAXIMUM_ALIGNOF != 0) {
-            offset_ = att_align_pointer(offset_, column.alignment, column.length, data_ + offset_);
-        }
-        return fetch_att(data_ + offset_, column.by_value, column.length);
-    }
-
-    void pass(const Column& column) {
-        offset_ = att_addlength_pointer(offset_, column.length, data_ + offset_);
-    }
-
-  private:
-    IndexTuple tuple_;
-    char* data_;
-    uintptr_t offset_;
-};
-
 bool KeyOrder::is_compiled(Relation index) {
     for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++) {
         const Oid comparison = index_getprocid(index, static_cast<AttrNumber>(i + 1), BTORDER_PROC);
@@ -97,49 +72,115 @@ KeyOrder::KeyOrder(Relation index)
         FmgrInfo* function = index_getprocinfo(index, static_cast<AttrNumber>(i + 1), BTORDER_PROC);
         const int16 options = index->rd_indoption[i];
         const auto* stored = TupleDescAttr(RelationGetDescr(index), i);
-        columns_[i] = {function,
-                       index->rd_indcollation[i],
-                       kind_of(function->fn_oid),
-                       (options & INDOPTION_DESC) != 0,
-                       (options & INDOPTION_NULLS_FIRST) != 0,
-                       stored->attbyval,
-                       stored->attalign,
-                       stored->attlen};
-
+        Column& column = columns_[i] = {};
+        column.function = function;
+        column.collation = index->rd_indcollation[i];
+        column.length = stored->attlen;
+        column.alignment = att_align_nominal(1, stored->attalign);
+        column.kind = kind_of(function->fn_oid, column.collation);
+        column.descending = (options & INDOPTION_DESC) != 0;
+        column.nulls_first = (options & INDOPTION_NULLS_FIRST) != 0;
+        column.by_value = stored->attbyval;
+        column.is_padded =
+            function->fn_oid == F_BPCHARCMP || function->fn_oid == F_BTBPCHAR_PATTERN_CMP;
         all_integers_ = all_integers_ && is_integer(i);
     }
+    lead_kind_ = columns_[0].kind;
+    lead_descends_ = columns_[0].descending;
 }
 
-int KeyOrder::compare_values(const Column& column, Datum a, Datum b) {
-    switch (column.kind) {
-        case Kind::Int16:
-            return three_way(DatumGetInt16(a), DatumGetInt16(b));
-        case Kind::Int32:
-            return three_way(DatumGetInt32(a), DatumGetInt32(b));
-        case Kind::Int64:
-            return three_way(DatumGetInt64(a), DatumGetInt64(b));
-        default:
-            return three_way(
-                DatumGetInt32(FunctionCall2Coll(column.function, column.collation, a, b)), 0);
+// Mirrors att_align_pointer. Tuples are aligned, so addresses do as well as offsets.
+inline const char* KeyOrder::start_of(const Column& column, const char* after_previous) {
+    if (column.length == -1 && VARATT_NOT_PAD_BYTE(after_previous)) return after_previous;
+    return after_previous + (-reinterpret_cast<uintptr_t>(after_previous) & (column.alignment - 1));
+}
+
+int KeyOrder::call_function(Column& column, const char* a, const char* b) const {
+    // By then the alphabet costs a small part of what the calls have.
+    constexpr int kCallsBeforeAlphabet = 4096;
+    if (column.kind == Kind::Collated && column.alphabet == nullptr &&
+        ++column.calls >= kCallsBeforeAlphabet) {
+        column.alphabet = pg::make_in<Alphabet>(GetMemoryChunkContext(columns_),
+                                                Alphabet::of(column.function, column.collation));
+        can_guess_ = true;
     }
+    const Datum order = FunctionCall2Coll(column.function, column.collation,
+                                          fetch_att(a, column.by_value, column.length),
+                                          fetch_att(b, column.by_value, column.length));
+    return three_way(DatumGetInt32(order), 0);
 }
 
-int KeyOrder::compare_from(int first, IndexTuple a, IndexTuple b, int columns) const {
-    Assert(first == 0 || (first == 1 && lead_is_integer()));
-    const int start = first * columns_[0].length;
-    Reader left(a, start);
-    Reader right(b, start);
-    for (int i = first; i < columns; i++) {
-        const Column& column = columns_[i];
-        const bool a_is_null = left.is_null(i);
-        if (a_is_null != right.is_null(i)) return a_is_null == column.nulls_first ? -1 : 1;
-        if (a_is_null) continue;
-        const int order = compare_values(column, left.read(column), right.read(column));
+inline int KeyOrder::compare_strings(Column& column, const char* a, const char* b,
+                                     Precision precision) const {
+    if (unlikely(VARATT_IS_COMPRESSED(a) || VARATT_IS_COMPRESSED(b))) {
+        return call_function(column, a, b);
+    }
+    const Bytes x = column.is_padded ? without_padding(bytes_of(a)) : bytes_of(a);
+    const Bytes y = column.is_padded ? without_padding(bytes_of(b)) : bytes_of(b);
+    if (column.kind == Kind::Bytes) return compare_bytes(x, y);
+
+    const Size same = common_length(x, y);
+    if (same == x.size && same == y.size) return 0;
+    if (precision == Precision::Rough && column.alphabet != nullptr) {
+        if (const int order = column.alphabet->guess(x, y, same); order != 0) return order;
+    }
+    return call_function(column, a, b);
+}
+
+// One pass over both tuples. After a value of variable length, index_getattr would start from the
+// first column each time. Mirrors index_deform_tuple_internal.
+int KeyOrder::compare_columns(IndexTuple a, IndexTuple b, int columns, Precision precision) const {
+    const bool has_nulls = ((a->t_info | b->t_info) & INDEX_NULL_MASK) != 0;
+    const char* x = data_of(a);
+    const char* y = data_of(b);
+    for (int i = 0; i < columns; i++) {
+        Column& column = columns_[i];
+        if (unlikely(has_nulls)) {
+            const bool a_is_null = is_null_in(a, i);
+            if (a_is_null != is_null_in(b, i)) return a_is_null == column.nulls_first ? -1 : 1;
+            if (a_is_null) continue;
+        }
+        x = start_of(column, x);
+        y = start_of(column, y);
+        int order = 0;
+        if (column.kind <= Kind::Uuid) {
+            order = three_way(number_at(column.kind, x), number_at(column.kind, y));
+            if (order == 0 && column.kind == Kind::Uuid) {
+                order = three_way(number_at(Kind::Uuid, x + sizeof(int64)),
+                                  number_at(Kind::Uuid, y + sizeof(int64)));
+            }
+        } else if (column.kind == Kind::Other) {
+            order = call_function(column, x, y);
+        } else {
+            order = compare_strings(column, x, y, precision);
+        }
         if (order != 0) return column.descending ? -order : order;
-        left.pass(column);
-        right.pass(column);
+        x = att_addlength_pointer(x, column.length, x);
+        y = att_addlength_pointer(y, column.length, y);
     }
     return 0;
+}
+
+std::optional<KeyOrder::Spread> KeyOrder::spread_of(const Key& key, IndexTuple low,
+                                                    IndexTuple high) const {
+    if (((key.tuple->t_info | low->t_info | high->t_info) & INDEX_NULL_MASK) != 0) {
+        return std::nullopt;
+    }
+    const int columns = std::min({key.columns, columns_of_pivot(low), columns_of_pivot(high)});
+    // Columns of fixed length are at the same place in all three.
+    Size offset = sizeof(IndexTupleData);
+    for (int i = 0; i < columns && kind(i) <= Kind::Uuid; i++) {
+        const Column& column = columns_[i];
+        offset = TYPEALIGN(column.alignment, offset);
+        const auto number = [&](IndexTuple tuple) {
+            const int64 value = number_at(column.kind, reinterpret_cast<char*>(tuple) + offset);
+            return column.descending ? ~value : value;
+        };
+        if (number(low) != number(high))
+            return Spread{number(key.tuple), number(low), number(high)};
+        offset += column.length;
+    }
+    return std::nullopt;
 }
 
 }  // namespace seqcache::btree

@@ -1,4 +1,7 @@
 // Decides where entries go. leaf_write.cpp puts them there.
+//
+// Mirrors _bt_search_insert, _bt_findinsertloc and _bt_binsrch_insert. Leans on _bt_doinsert and
+// _bt_check_unique, which lock the first leaf that could hold the key.
 #include "btree/leaf.h"
 
 #include "btree/search.h"
@@ -8,6 +11,9 @@
 
 namespace seqcache::btree {
 namespace {
+
+// So many searches touch most of a page, and their run probably goes on as densely on the next.
+constexpr int kFewSearches = 4;
 
 // The caller may hold the lock on the left sibling, since locks are taken from left to right.
 std::optional<ItemPointerData> first_row_on(Relation index, BlockNumber leaf) {
@@ -26,12 +32,15 @@ std::optional<ItemPointerData> first_row_on(Relation index, BlockNumber leaf) {
 }  // namespace
 
 Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
-    : index_(index), unique_(index.is_unique()) {
+    : index_(index), unique_(!index.key_of(entry).has_row) {
     Relation rel = index.rel;
 
     if (index.growing_right && try_rightmost(entry)) return;
 
-    if (index.growing_right || !try_map(entry)) {
+    // A rightmost leaf that has just split has most likely lost the entry to a leaf that is new.
+    const bool is_beyond_map =
+        index.growing_right && !BlockNumberIsValid(RelationGetTargetBlock(rel));
+    if (is_beyond_map || !try_map(entry)) {
         // Stock asserts that there is no target block when it finishes a split with no stack.
         RelationSetTargetBlock(rel, InvalidBlockNumber);
         BTScanInsert key = _bt_mkscankey(rel, entry);
@@ -51,17 +60,59 @@ void Leaf::use(Buffer buffer) {
     end_ = PageGetMaxOffsetNumber(page_) + 1;
 }
 
-// A leaf has no low key, but an item before the entry proves that no leaf to the left could take
-// it. linkage.h has the proofs that it is in the tree.
-bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked) {
+inline bool Leaf::is_before(int offset, IndexTuple entry) const {
+    return index_.order.compare_item(item_at(page_, offset), key_of(entry)) < 0;
+}
+
+// A unique key that equals the high key may have duplicates on the next leaf.
+bool Leaf::is_within_high_key(IndexTuple entry) const {
+    return P_RIGHTMOST(opaque_) || index_.order.side_of(key_of(entry), item_at(page_, P_HIKEY)) < 0;
+}
+
+inline Leaf::Place Leaf::place_of(IndexTuple entry, int from, int expected_distance) const {
+    constexpr int kNear = 8;
+    const Key key = key_of(entry);
+    // Any clash is with the item where the search ends, which it has then compared.
+    bool clashes = false;
+    const auto before = [&](int i, Precision precision = Precision::Exact) {
+        const int order = index_.order.compare_item(item_at(page_, i), key, precision);
+        clashes |= order == 0;
+        return order < 0;
+    };
+    const bool is_anywhere = 2 * expected_distance >= end_ - from;
+    const int offset = is_anywhere || (index_.order.can_guess() && expected_distance > kNear)
+                           ? index_.order.search(from, end_, before)
+                           : gallop(from, end_, std::max(1, expected_distance), before);
+    return {offset, clashes};
+}
+
+// No leaf to the left could take the entry if an item is before it, or the leaf's lower bound is.
+// Without such a bound from the map, only a rightmost leaf is known to be in the tree: linkage.h
+// has the proofs.
+bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, const Bound* low) {
     _bt_lockbuf(index_.rel, buffer, BT_WRITE);
-    if (is_live_leaf(BufferGetPage(buffer))) {
+    Page page = BufferGetPage(buffer);
+    if (is_live_leaf(page) && !P_INCOMPLETE_SPLIT(BTPageGetOpaque(page)) &&
+        (low != nullptr || P_RIGHTMOST(BTPageGetOpaque(page)))) {
         use(buffer);
         const int first = P_FIRSTDATAKEY(opaque_);
-        if ((known_to_be_linked || P_RIGHTMOST(opaque_)) && !P_INCOMPLETE_SPLIT(opaque_) &&
-            first < end_ && is_before(first, entry) && is_within_high_key(entry)) {
+        if (low != nullptr) {
+            place_ = place_of(entry, first, end_);
+        } else if (first < end_ && is_before(end_ - 1, entry)) {
+            place_ = {end_, false};
+        } else if (first < end_ && is_before(first, entry)) {
+            place_ = place_of(entry, first + 1, end_);
+        } else {
+            place_ = {first, false};
+        }
+        if ((place_.offset > first ||
+             (low != nullptr && index_.map.is_past(*low, key_of(entry)))) &&
+            (place_.offset < end_ || is_within_high_key(entry))) {
+            placed_ = entry;
             return true;
         }
+    } else if (low == nullptr) {
+        RelationSetTargetBlock(index_.rel, InvalidBlockNumber);
     }
     _bt_relbuf(index_.rel, buffer);
     return false;
@@ -71,50 +122,28 @@ bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked) 
 bool Leaf::try_rightmost(IndexTuple entry) {
     const BlockNumber block = RelationGetTargetBlock(index_.rel);
     return BlockNumberIsValid(block) &&
-           try_buffer(pg::read_buffer(index_.rel, block, index_.rightmost_buffer), entry, false);
+           try_buffer(pg::read_buffer(index_.rel, block, index_.rightmost_buffer), entry, nullptr);
 }
 
 bool Leaf::try_map(IndexTuple entry) {
-    if (!index_.map.applies() || !settings.btree_lookups) return false;
-    const int64 key = index_.order.integer_of(entry);
-    const std::optional<LeafHint> hint = index_.map.find(key);
-    // Where leaves share the first column's value, only the other columns can tell them apart.
-    if (hint && hint->low == key && index_.order.columns() > 1) return false;
-    if (hint && try_buffer(pg::read_buffer(index_.rel, hint->block), entry, true)) return true;
+    if (!settings.btree_lookups || index_.map.sits_out()) return false;
+    const Key key = key_of(entry);
+    const Bound* low = index_.map.find_and_prefetch(key);
+    if (low != nullptr && try_buffer(pg::read_buffer(index_.rel, low->leaf), entry, low))
+        return true;
     index_.map.missed(key);
     return false;
-}
-
-// Zero means a clash: a unique key is the same, or the entry falls inside a posting list.
-inline int Leaf::compare_item(int offset, IndexTuple entry) const {
-    IndexTuple item = item_at(page_, offset);
-    const int order = index_.order.compare(item, entry);
-    if (order != 0 || unique_) return order;
-    const uint64 row = tid_number(&entry->t_tid);
-    if (tid_number(BTreeTupleGetMaxHeapTID(item)) < row) return -1;
-    return tid_number(BTreeTupleGetHeapTID(item)) > row ? 1 : 0;
-}
-
-inline bool Leaf::is_before(int offset, IndexTuple entry) const {
-    return compare_item(offset, entry) < 0;
-}
-
-bool Leaf::is_within_high_key(IndexTuple entry) const {
-    if (P_RIGHTMOST(opaque_)) return true;
-    IndexTuple high_key = item_at(page_, P_HIKEY);
-    const int order =
-        index_.order.compare(entry, high_key, BTreeTupleGetNAtts(high_key, index_.rel));
-    // A unique key that equals the high key may have duplicates on the next leaf.
-    if (order != 0 || unique_) return order < 0;
-    // What was cut from a high key counts as lower than any value.
-    const ItemPointerData* row = BTreeTupleGetHeapTID(high_key);
-    return row != nullptr && tid_number(&entry->t_tid) <= tid_number(row);
 }
 
 int Leaf::share_of(const IndexTuple* entries, int count) const {
     if (P_RIGHTMOST(opaque_)) return count;
     // The leaf was chosen for the first entry.
-    return gallop(1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
+    const int share = gallop(1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
+    if (share < kFewSearches) {
+        for (int i = share; i < std::min(count, share + kLookAhead); i++)
+            index_.look_ahead(entries[i]);
+    }
+    return share;
 }
 
 std::optional<ItemPointerData> Leaf::row_after_gap(const IndexTuple* entries, int count) const {
@@ -148,26 +177,24 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
     if (plan.count == 0) return 0;
 
     int offset = P_FIRSTDATAKEY(opaque_);
-    if (P_RIGHTMOST(opaque_) && offset < end_ && is_before(end_ - 1, entries[0])) offset = end_;
-    // A few searches touch most of a page, and the run probably goes on as densely on the next.
-    constexpr int kFewSearches = 4;
+    const bool is_placed = entries[0] == placed_;
+    if (is_placed) {
+        offset = place_.offset;
+    } else if (P_RIGHTMOST(opaque_) && offset < end_ && is_before(end_ - 1, entries[0])) {
+        offset = end_;
+    }
     if (plan.count >= kFewSearches && !P_RIGHTMOST(opaque_)) {
         pg::prefetch_page(index_.rel, opaque_->btpo_next);
     }
     int inside = 0;
     for (; inside < plan.count && offset < end_; inside++) {
-        IndexTuple entry = entries[inside];
-        const int step = std::max(1, (end_ - offset) / (count - inside + 1));
-        // Any clash is with the item where the search ends, which it has then compared.
-        bool clashes = false;
-        offset = gallop(offset, end_, step, [&](int i) {
-            const int order = compare_item(i, entry);
-            clashes |= order == 0;
-            return order < 0;
-        });
+        const int distance = (end_ - offset + 1) / (count - inside + 1);
+        const Place place =
+            inside == 0 && is_placed ? place_ : place_of(entries[inside], offset, distance);
+        offset = place.offset;
         if (offset == end_) break;
         // The leaf's lock holds interrupts back, and a comparison can be slow.
-        if (clashes || (inside > 0 && INTERRUPTS_PENDING_CONDITION())) {
+        if (place.clashes || (inside > 0 && INTERRUPTS_PENDING_CONDITION())) {
             plan.count = inside;
             break;
         }
@@ -175,7 +202,9 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
     }
     if (plan.count == 0) return 0;
     // A descent also ends here for a unique key that equals the high key.
-    if (inside == 0 && unique_ && !is_within_high_key(entries[0])) return plan.count = 0;
+    if (inside == 0 && unique_ && !is_placed && !is_within_high_key(entries[0])) {
+        return plan.count = 0;
+    }
     std::fill(plan.offsets.begin() + inside, plan.offsets.begin() + plan.count, end_);
 
     plan.inside = inside;
@@ -185,6 +214,7 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
 void Leaf::carry_out(const Plan& plan) {
     CheckForSerializableConflictIn(index_.rel, nullptr, BufferGetBlockNumber(buffer_));
     write(plan);
+    placed_ = nullptr;
 
     const int appended = P_RIGHTMOST(opaque_) ? plan.count - plan.inside : 0;
     seqcache::count(Counter::IndexAppends, appended);

@@ -5,7 +5,8 @@
 
 namespace seqcache::btree {
 
-// Entries are sorted by key, then by heap address. In a unique index their keys all differ.
+// Entries are sorted by key, then by heap address. In a unique index their keys all differ,
+// and one that may repeat because of a NULL comes alone.
 class Leaf {
   public:
     // Entries, each with the offset of the present item that it goes before.
@@ -21,7 +22,7 @@ class Leaf {
 
     bool is_rightmost() const { return P_RIGHTMOST(opaque_); }
 
-    // How many of the leading entries belong on this leaf.
+    // How many of the leading entries belong on this leaf. Looks ahead for those that follow.
     int share_of(const IndexTuple* entries, int count) const;
 
     // The bytes that are free for entries and their line pointers.
@@ -50,13 +51,20 @@ class Leaf {
     void release() const { _bt_relbuf(index_.rel, buffer_); }
 
   private:
+    // The first item that is not before an entry.
+    struct Place {
+        int offset;
+        bool clashes;  // a unique key is the same, or the entry falls inside a posting list
+    };
+
     void use(Buffer buffer);
-    bool try_buffer(Buffer buffer, IndexTuple entry, bool known_to_be_linked);
+    bool try_buffer(Buffer buffer, IndexTuple entry, const Bound* low);
     bool try_rightmost(IndexTuple entry);
     bool try_map(IndexTuple entry);
-    int compare_item(int offset, IndexTuple entry) const;
+    Key key_of(IndexTuple entry) const { return {entry, index_.order.columns(), !unique_}; }
     bool is_before(int offset, IndexTuple entry) const;
     bool is_within_high_key(IndexTuple entry) const;
+    Place place_of(IndexTuple entry, int from, int expected_distance) const;
 
     // leaf_check.cpp; for builds with assertions.
     void assert_may_write(const Plan& plan) const;
@@ -67,12 +75,16 @@ class Leaf {
     void add_and_log_each(const Plan& plan);
 
     Index& index_;
-    bool unique_;
+    bool unique_;  // whether the entries must differ from all items in their keys
 
     Buffer buffer_ = InvalidBuffer;
     Page page_ = nullptr;
     BTPageOpaque opaque_ = nullptr;
     int end_ = 0;  // the offset after the last item
+
+    // The entry that a hinted leaf was proved right for, and where it goes.
+    IndexTuple placed_ = nullptr;
+    Place place_{};
 };
 
 }  // namespace seqcache::btree

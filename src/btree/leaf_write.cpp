@@ -37,7 +37,7 @@ void Leaf::write(const Plan& plan) {
     if constexpr (pg::kHasAssertions) assert_written(plan, room_before);
 }
 
-// Leaves the page as PageAddItem would, moving each line pointer only once.
+// Moves each line pointer only once. Mirrors PageAddItemExtended.
 void Leaf::merge(const Plan& plan, Size bytes) {
     Assert(CritSectionCount > 0);
     auto* header = reinterpret_cast<PageHeader>(page_);
@@ -69,6 +69,7 @@ void Leaf::merge(const Plan& plan, Size bytes) {
 }
 
 // Any record may carry an image of the page, so each must be logged before the next tuple is added.
+// Mirrors the leaf case of _bt_insertonpg, for btree_xlog_insert.
 void Leaf::add_and_log_each(const Plan& plan) {
     Assert(CritSectionCount > 0);
     for (int i = 0; i < plan.count; i++) {

@@ -34,6 +34,8 @@
 // change to an inner page of a logged index raises its LSN, and a recycled page starts at zero. It
 // then holds the same downlinks, and going on to the child is a step of stock's own descent. (Where
 // a whole branch is deleted, the parent goes before the child.)
+//
+// Leans on _bt_split, _bt_unlink_halfdead_page and BTPageIsRecyclable.
 #pragma once
 
 #include "pg/catalog.h"

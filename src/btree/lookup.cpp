@@ -1,6 +1,6 @@
 #include "btree/lookup.h"
 
-#include "btree/search.h"
+#include "btree/wanted.h"
 #include "counters/counters.h"
 #include "pg/btree_scan.h"
 #include "pg/buffers.h"
@@ -9,124 +9,136 @@
 namespace seqcache::btree {
 namespace {
 
-// The size of the number that a condition equates the first column with, or 0 if it does not.
-Size width_of_number(const ScanKeyData& key) {
-    if (key.sk_attno != 1 || key.sk_strategy != BTEqualStrategyNumber) return 0;
-    switch (key.sk_func.fn_oid) {
-        case F_INT2EQ:
-        case F_INT42EQ:
-        case F_INT82EQ:
-            return sizeof(int16);
-        case F_INT24EQ:
-        case F_INT4EQ:
-        case F_INT84EQ:
-        case F_DATE_EQ:
-            return sizeof(int32);
-        case F_INT28EQ:
-        case F_INT48EQ:
-        case F_INT8EQ:
-        case F_TIME_EQ:
-        case F_TIMESTAMP_EQ:
-        case F_TIMESTAMPTZ_EQ:
-            return sizeof(int64);
-        default:
-            return 0;
+using Spread = KeyOrder::Spread;
+
+// Numbers by which to guess the key's place on its leaf, if it has any.
+std::optional<Spread> spread_of(const KeyOrder& order, const Key& key, const Bound* low) {
+    const Bound* high = low + 1;
+    if (order.lead_kind() > KeyOrder::Kind::Uuid) return std::nullopt;
+    const int64 rank = order.rank_of(key.tuple);
+    if (key.columns == 1 || (rank != low->rank && rank != high->rank)) {
+        return Spread{rank, low->rank, high->rank};
     }
+    if (low->rank != high->rank || low->pivot() == nullptr || high->pivot() == nullptr) {
+        return std::nullopt;
+    }
+    return order.spread_of(key, low->pivot(), high->pivot());
 }
 
-std::optional<int64> probe_of(IndexScanDesc scan) {
-    if (scan->numberOfKeys != 1 || scan->keyData[0].sk_flags != 0) return std::nullopt;
-    const Datum number = scan->keyData[0].sk_argument;
-    switch (width_of_number(scan->keyData[0])) {
-        case sizeof(int16):
-            return DatumGetInt16(number);
-        case sizeof(int32):
-            return DatumGetInt32(number);
-        case sizeof(int64):
-            return DatumGetInt64(number);
-        default:
-            return std::nullopt;
+// A read-locked leaf that a hint names.
+class HintedLeaf {
+  public:
+    HintedLeaf(Index& index, const Key& key, const Bound* low)
+        : index_(index), low_(low), spread_(spread_of(index.order, key, low)) {
+        if (spread_) {
+            const Index::Recent& recent = index.recent;
+            const int guess =
+                interpolate(spread_->key, spread_->low, spread_->high, recent.leaf_items);
+            pg::prefetch_item(index.rel, low->leaf, P_FIRSTKEY + guess, recent.entry_size);
+        } else {
+            pg::prefetch_page(index.rel, low->leaf);
+        }
+        buffer_ = pg::read_buffer(index.rel, low->leaf);
+        _bt_lockbuf(index.rel, buffer_, BT_READ);
+        page_ = BufferGetPage(buffer_);
     }
-}
 
-struct Offsets {
-    int from;
-    int to;
+    // Saves the items with the key, unless another leaf may have some too.
+    bool save_all(const Key& key, pg::LeafResult& result) {
+        if (!is_live_leaf(page_)) return false;
+        BTPageOpaque opaque = BTPageGetOpaque(page_);
+        const int first = P_FIRSTDATAKEY(opaque);
+        const int end = PageGetMaxOffsetNumber(page_) + 1;
+        const int from = first_not_before(key, first, end);
+        if (from == first && !index_.map.is_past(*low_, key)) return false;
+        const int to =
+            gallop(from, end, 1, [&](int i) { return compare(i, key, Precision::Rough) == 0; });
+        if (to == end && !P_RIGHTMOST(opaque) &&
+            index_.order.side_of(key, item_at(page_, P_HIKEY)) >= 0) {
+            return false;
+        }
+        index_.recent.leaf_items = std::max(1, end - 1);
+        index_.recent.entry_size = pg::item_size_on(page_);
+        result.save_items(page_, from, to);
+        return true;
+    }
+
+    Buffer buffer() const { return buffer_; }
+    void release() const { _bt_relbuf(index_.rel, buffer_); }
+
+  private:
+    int compare(int offset, const Key& key, Precision precision) const {
+        return index_.order.compare(item_at(page_, offset), key.tuple, key.columns, precision);
+    }
+
+    int first_not_before(const Key& key, int first, int end) {
+        const KeyOrder& order = index_.order;
+        const auto before = [&](int i, Precision precision = Precision::Exact) {
+            return compare(i, key, precision) < 0;
+        };
+        if (!spread_ || first >= end) return order.search(first, end, before);
+
+        auto [number, low, high] = *spread_;
+        if (low == PG_INT64_MIN) low = order.rank_of(item_at(page_, first));
+        if (high == PG_INT64_MAX) high = order.rank_of(item_at(page_, end - 1));
+        const int guess = first + interpolate(number, low, high, end - first);
+        // Among random keys a guess is off by some items, which may be anywhere on the page.
+        constexpr int kReach = 8;
+        if (index_.recent.guessed_badly) {
+            for (int i = std::max(first, guess - kReach); i < std::min(end, guess + kReach); i++) {
+                __builtin_prefetch(item_at(page_, i));
+            }
+        }
+        const int found = search_near(first, end, guess, before);
+        index_.recent.guessed_badly =
+            order.lead_kind() == KeyOrder::Kind::Uuid || std::abs(found - guess) > 2;
+        return found;
+    }
+
+    Index& index_;
+    const Bound* low_;
+    std::optional<Spread> spread_;
+    Buffer buffer_;
+    Page page_;
 };
 
-// The items with this key, if the page proves that no other leaf has any: it must show a lower key
-// and a higher one, or be the index's edge.
-std::optional<Offsets> find_all(const KeyOrder& order, Page page, int64 key, const LeafHint& hint) {
-    if (!is_live_leaf(page)) return std::nullopt;
-    BTPageOpaque opaque = BTPageGetOpaque(page);
-    const int first = P_FIRSTDATAKEY(opaque);
-    const int end = PageGetMaxOffsetNumber(page) + 1;
-    if (first >= end) return std::nullopt;
-
-    const auto key_at = [&](int offset) { return order.integer_of(item_at(page, offset)); };
-    const int64 low = hint.low == PG_INT64_MIN ? key_at(first) : hint.low;
-    const int64 high = hint.high == PG_INT64_MAX ? key_at(end - 1) : hint.high;
-    const int from = search_near(first, end, first + interpolate(key, low, high, end - first),
-                                 [&](int offset) { return key_at(offset) < key; });
-    if (from == first && !P_LEFTMOST(opaque)) return std::nullopt;
-    int to = from;
-    while (to < end && key_at(to) == key) to++;
-    if (to == end && !P_RIGHTMOST(opaque) && key_at(P_HIKEY) <= key) return std::nullopt;
-    return Offsets{from, to};
-}
-
-std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, int64 key, const LeafHint& hint) {
-    Index::Recent& recent = index.recent;
-    const int guess = P_FIRSTKEY + interpolate(key, hint.low, hint.high, recent.leaf_items);
-    pg::prefetch_item(index.rel, hint.block, guess, recent.entry_size);
-    const Buffer leaf = pg::read_buffer(index.rel, hint.block);
-    _bt_lockbuf(index.rel, leaf, BT_READ);
-    Page page = BufferGetPage(leaf);
-    const std::optional<Offsets> offsets = find_all(index.order, page, key, hint);
-    if (!offsets) {
-        _bt_relbuf(index.rel, leaf);
+std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, const Key& key, const Bound* low) {
+    const BlockNumber block = low->leaf;
+    HintedLeaf leaf(index, key, low);
+    pg::LeafResult result(scan);
+    if (!leaf.save_all(key, result)) {
+        leaf.release();
         return std::nullopt;
     }
 
-    recent.leaf_items = PageGetMaxOffsetNumber(page);
-    recent.entry_size = pg::item_size_on(page);
-
     // A descent would have ended on this very leaf, and read no other.
-    PredicateLockPage(index.rel, hint.block, scan->xs_snapshot);
+    PredicateLockPage(index.rel, block, scan->xs_snapshot);
     pg::count_index_search(scan);
     scan->xs_recheck = false;
-    pg::LeafResult result(scan);
-    result.save_items(page, offsets->from, offsets->to);
     if (result.empty()) {
-        _bt_relbuf(index.rel, leaf);
+        leaf.release();
         return false;
     }
-    result.take_position(leaf, hint.block);
-    pg::pin_found_row(scan, recent.row_size);
+    result.take_position(leaf.buffer(), block);
+    pg::pin_found_row(scan, index.recent.row_size);
     return true;
 }
 
 }  // namespace
 
-bool may_start_at_hint(const ScanKeyData& condition) {
-    // A value that is computed at run time may be NULL now and not later.
-    return (condition.sk_flags & ~SK_ISNULL) == 0 && width_of_number(condition) != 0;
-}
-
 std::optional<bool> start_at_hint(Index& index, IndexScanDesc scan) {
-    const std::optional<int64> key = probe_of(scan);
-    // The largest number stands for NULL.
-    if (!key || *key == PG_INT64_MAX || !index.map.applies() || scan->parallel_scan != nullptr ||
+    Wanted wanted(index);
+    if (!wanted.read(scan->keyData, scan->numberOfKeys) || scan->parallel_scan != nullptr ||
         pg::snapshots_expire()) {
         return std::nullopt;
     }
-    const std::optional<LeafHint> hint = index.map.find(*key);
-    // Nothing on a leaf is below its lower bound, so that key cannot be proved to start there.
-    const bool provable = !hint || hint->low != *key;
+    const Key key = wanted.key();
+    const Bound* low = index.map.find(key);
+    const bool spans_leaves = low != nullptr && index.map.is_on_both_sides(low[1], key);
     std::optional<bool> found;
-    if (hint && provable) found = read_leaf(index, scan, *key, *hint);
+    if (low != nullptr && !spans_leaves) found = read_leaf(index, scan, key, low);
     count(found.has_value() ? Counter::LookupHits : Counter::LookupMisses);
-    if (!found.has_value() && provable) index.map.missed(*key);
+    if (!found.has_value() && !spans_leaves) index.map.missed(key);
     return found;
 }
 

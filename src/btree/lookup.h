@@ -5,9 +5,6 @@
 
 namespace seqcache::btree {
 
-// Whether a scan with only this condition is of the kind that hints can serve.
-bool may_start_at_hint(const ScanKeyData& condition);
-
 // For a forward scan that has no position yet. Returns what btgettuple would, having left the scan
 // in a state that btgettuple continues from, or nothing if btgettuple must start it.
 std::optional<bool> start_at_hint(Index& index, IndexScanDesc scan);

@@ -7,6 +7,7 @@
 
 #include "btree/leaf.h"
 #include "btree/run.h"
+#include "btree/single.h"
 
 namespace seqcache::btree {
 
@@ -19,7 +20,7 @@ void Pending::flush() {
         sort_entries(index_.order, entries, count);
         write(entries, count);
     } else {
-        for (int i = 0; i < count; i++) add_by_stock(entries[i]);
+        write_as_they_came(entries, count);
     }
     entries_.release();
     arena_.release();
@@ -87,6 +88,17 @@ void Pending::write_in_order(const IndexTuple* entries, int count) {
         refusals = added > 1 ? 0 : std::min(2 * refusals + 1, kLongestTurn);
         const int until = std::min(done + 1 + refusals / 2, count);
         while (done < until) add_by_stock(entries[done++]);
+    }
+}
+
+void Pending::write_as_they_came(const IndexTuple* entries, int count) {
+    for (int i = 0; i < count; i++) {
+        CHECK_FOR_INTERRUPTS();
+        if (is_worth_attempt(index_)) {
+            if (i + kLookAhead < count) index_.look_ahead(entries[i + kLookAhead]);
+            if (add_single(index_, table_, entries[i])) continue;
+        }
+        add_by_stock(entries[i]);
     }
 }
 

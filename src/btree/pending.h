@@ -38,6 +38,7 @@ class Pending {
     void write(IndexTuple* entries, int count);
     int write_first_leaf(IndexTuple* entries, int count);
     void write_in_order(const IndexTuple* entries, int count);
+    void write_as_they_came(const IndexTuple* entries, int count);
     void add_by_stock(IndexTuple entry);
 
     Index& index_;

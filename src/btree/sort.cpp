@@ -1,6 +1,5 @@
 // A radix sort on a number made from the first column does most of the work. For text that number
-// follows the bytes, which a collation need not do, so the true comparison always has the last
-// word.
+// is only a guess, so the exact comparison has the last word.
 #include "btree/sort.h"
 
 #include "pg/memory.h"
@@ -15,9 +14,16 @@ bool same_image(IndexTuple a, IndexTuple b) {
     return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
 }
 
-int compare_entries(IndexTuple a, IndexTuple b, const KeyOrder* order) {
-    if (order->lead_is_integer() || !same_image(a, b)) {
-        if (const int result = order->compare(a, b); result != 0) return result;
+struct Sorting {
+    const KeyOrder& order;
+    Precision precision;
+};
+
+int compare_entries(IndexTuple a, IndexTuple b, const Sorting* how) {
+    const KeyOrder& order = how->order;
+    if (order.lead_is_integer() || !same_image(a, b)) {
+        const int result = order.compare(a, b, order.columns(), how->precision);
+        if (result != 0) return result;
     }
     return tid_number(&a->t_tid) < tid_number(&b->t_tid) ? -1 : 1;
 }
@@ -25,22 +31,17 @@ int compare_entries(IndexTuple a, IndexTuple b, const KeyOrder* order) {
 // The server's quicksort, which takes one pass over input that is already in order.
 #define ST_SORT quicksort
 #define ST_ELEMENT_TYPE IndexTuple
-#define ST_COMPARE_ARG_TYPE const KeyOrder
+#define ST_COMPARE_ARG_TYPE const Sorting
 #define ST_COMPARE(a, b, order) (*(a) == *(b) ? 0 : compare_entries(*(a), *(b), order))
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-struct Bytes {
-    const char* data;
-    Size size;
-};
-
 Bytes bytes_at(Kind kind, const char* lead) {
     if (kind == Kind::Uuid) return {lead, 16};
     if (VARATT_IS_COMPRESSED(lead)) return {lead, 0};
-    return {VARDATA_ANY(lead), VARSIZE_ANY_EXHDR(lead)};
+    return bytes_of(lead);
 }
 
 // How many leading bytes of the first column all entries share.
@@ -52,19 +53,20 @@ Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
         if (lead == nullptr) continue;
         const Bytes bytes = bytes_at(kind, lead);
         if (!common) common = bytes;
-        const char* end = common->data + std::min(common->size, bytes.size);
-        common->size = std::mismatch(common->data, end, bytes.data).first - common->data;
+        common->size = common_length(*common, bytes);
     }
     return common ? common->size : 0;
 }
 
-uint64 number_at(const KeyOrder& order, const char* lead, Size prefix) {
+uint64 number_of(const KeyOrder& order, IndexTuple entry, Size prefix) {
+    if (order.lead_is_integer()) return order.rank_of(entry) ^ PG_INT64_MIN;
+    const Bytes whole = bytes_at(order.lead_kind(), KeyOrder::lead_of(entry));
+    const Bytes rest{whole.data + prefix, whole.size - prefix};
     uint64 number = 0;
-    if (order.lead_is_integer()) {
-        number = static_cast<uint64>(order.integer_at(lead)) ^ (uint64{1} << 63);
+    if (const Alphabet* alphabet = order.lead_alphabet()) {
+        number = alphabet->number_of(rest);
     } else {
-        const Bytes bytes = bytes_at(order.lead_kind(), lead);
-        memcpy(&number, bytes.data + prefix, std::min(sizeof(number), bytes.size - prefix));
+        memcpy(&number, rest.data, std::min(sizeof(number), rest.size));
         number = pg_ntoh64(number);
     }
     return order.lead_descends() ? ~number : number;
@@ -91,7 +93,7 @@ int rank_entries(const KeyOrder& order, const IndexTuple* entries, int count, ui
             items[i] = order.lead_nulls_first() ? 0 : PG_UINT64_MAX;
             continue;
         }
-        items[i] = number_at(order, lead, prefix);
+        items[i] = number_of(order, entries[i], prefix);
         lowest = std::min(lowest, items[i]);
         highest = std::max(highest, items[i]);
     }
@@ -120,11 +122,11 @@ void radix_sort(uint64*& items, uint64*& spare, int count, int bits) {
     }
 }
 
-void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
+void sort_by_rank(const Sorting& how, IndexTuple* entries, int count) {
     auto* memory = pg::make_array<uint64>(Size{2} * count);
     uint64* items = memory;
     uint64* spare = memory + count;
-    radix_sort(items, spare, count, rank_entries(order, entries, count, items));
+    radix_sort(items, spare, count, rank_entries(how.order, entries, count, items));
 
     auto* unsorted = reinterpret_cast<IndexTuple*>(spare);
     std::copy_n(entries, count, unsorted);
@@ -135,7 +137,7 @@ void sort_by_rank(const KeyOrder& order, IndexTuple* entries, int count) {
     for (int from = 0, to = 1; from < count; from = to++) {
         CHECK_FOR_INTERRUPTS();
         while (to < count && items[to] >> kPositionBits == items[from] >> kPositionBits) to++;
-        if (to - from > 1) quicksort(entries + from, to - from, &order);
+        if (to - from > 1) quicksort(entries + from, to - from, &how);
     }
     pfree(memory);
 }
@@ -163,9 +165,10 @@ bool are_mostly_distinct(TupleDesc layout, int column, const IndexTuple* entries
 }  // namespace
 
 bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count) {
+    const Sorting exactly{order, Precision::Exact};
     return std::is_sorted(entries, entries + count, [&](IndexTuple a, IndexTuple b) {
         CHECK_FOR_INTERRUPTS();
-        return compare_entries(a, b, &order) < 0;
+        return compare_entries(a, b, &exactly) < 0;
     });
 }
 
@@ -185,10 +188,12 @@ void sort_entries(const KeyOrder& order, IndexTuple* entries, int count) {
     constexpr int kFewestForRadix = 64;
     Assert(count <= kMostSortedEntries);
     if (count >= kFewestForRadix && order.lead_kind() != Kind::Other) {
-        sort_by_rank(order, entries, count);
-        if (order.lead_kind() != Kind::Text) return;
+        const bool guesses = order.can_guess();
+        sort_by_rank({order, guesses ? Precision::Rough : Precision::Exact}, entries, count);
+        if (order.lead_kind() <= Kind::Uuid && !guesses) return;
     }
-    quicksort(entries, count, &order);
+    const Sorting exactly{order, Precision::Exact};
+    quicksort(entries, count, &exactly);
 }
 
 }  // namespace seqcache::btree

@@ -1,43 +1,25 @@
 #include "btree/wrapper.h"
 
 #include "btree/lookup.h"
-#include "btree/run.h"
+#include "btree/single.h"
+#include "btree/wanted.h"
 #include "pg/btree_scan.h"
 #include "settings/settings.h"
 
 namespace seqcache::btree {
 namespace {
 
-// An entry that ends up with stock has cost a second descent. If more than about one in nine do,
-// as NULLs in a unique index would, stock gets the next ones straight away.
-void record_attempt(Index& index, bool succeeded) {
-    constexpr int kFailureWeight = 8;
-    constexpr int kMostFailures = 4 * kFailureWeight;
-    constexpr int kPause = 256;
-    index.failures = std::max(0, index.failures + (succeeded ? -1 : kFailureWeight));
-    if (index.failures > kMostFailures) {
-        index.failures = kMostFailures - kFailureWeight;
-        index.pause = kPause;
-    }
-}
-
-bool worth_attempt(Index& index) {
-    if (index.pause == 0) return index.is_writable();
-    index.pause--;
-    return false;
-}
-
+// Mirrors btinsert.
 bool insert_now(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation table,
                 IndexUniqueCheck check, bool key_unchanged, IndexInfo* info) {
     Index& index = Index::of_wrapped(rel);
-    if (key_unchanged || check == UNIQUE_CHECK_EXISTING || !worth_attempt(index)) {
+    if (key_unchanged || check == UNIQUE_CHECK_EXISTING || !is_worth_attempt(index)) {
         return btinsert(rel, values, nulls, row, table, check, key_unchanged, info);
     }
     IndexTuple entry = index_form_tuple(RelationGetDescr(rel), values, nulls);
     entry->t_tid = *row;
-    const bool added = add_run(index, table, &entry, 1) == 1;
-    record_attempt(index, added);
-    const bool is_unique = added || _bt_doinsert(rel, entry, check, key_unchanged, table);
+    const bool is_unique =
+        add_single(index, table, entry) || _bt_doinsert(rel, entry, check, key_unchanged, table);
     pfree(entry);
     return is_unique;
 }
@@ -63,6 +45,7 @@ pg_noinline bool start_scan(IndexScanDesc scan, ScanDirection direction) {
     return btgettuple(scan, direction);
 }
 
+// Leans on btgettuple, which goes on from any valid position.
 bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
     if (pg::has_position(scan) || Index::of_wrapped(scan->indexRelation).map.sits_out()) {
         return btgettuple(scan, direction);
@@ -96,7 +79,7 @@ bool get_watched_tuple(IndexScanDesc scan, ScanDirection direction) {
 }
 
 void watch(Relation index, const ScanKeyData* conditions, int count) {
-    if (count != 1 || !is_plain_btree(index) || !may_start_at_hint(conditions[0])) return;
+    if (!is_plain_btree(index) || !Wanted::has_fitting_form(conditions, count)) return;
     static IndexAmRoutine stock;
     if (watching.amgettuple == nullptr) {
         // The comparison below sees the padding too.

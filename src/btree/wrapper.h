@@ -28,7 +28,7 @@ class Listener {
 // Each statement has an IndexInfo of its own, and a btree has no use for this field.
 inline void listen(IndexInfo* info, Listener* listener) { info->ii_AmCache = listener; }
 
-// Sees to it that the indexes which a plan searches for one integer get wrapped, if the session
+// Sees to it that the indexes which a plan searches for equal keys get wrapped, if the session
 // turns out to search them often. This allocates nothing.
 void wrap_scanned_indexes(PlanState* plan);
 

@@ -5,7 +5,7 @@
 
 namespace seqcache::pg {
 
-// Pins the buffer if it still holds this block of the file's main fork.
+// Pins the buffer if it still holds this block of the file's main fork. Leans on ReadRecentBuffer.
 inline bool pin_if_holds(Buffer buffer, const FileId& file, BlockNumber block) {
     if (buffer <= 0) return false;
     // The unlocked look only avoids futile calls. ReadRecentBuffer does not raise the usage count,
@@ -17,7 +17,8 @@ inline bool pin_if_holds(Buffer buffer, const FileId& file, BlockNumber block) {
 }
 
 // MarkBufferDirty without its atomic write where that would change nothing. The caller holds the
-// exclusive lock, so the buffer cannot be written out meanwhile.
+// exclusive lock, so the buffer cannot be written out meanwhile. Mirrors the test in
+// MarkBufferDirty.
 inline void mark_dirty(Buffer buffer) {
     constexpr uint32 kDirty = BM_DIRTY | BM_JUST_DIRTIED;
     if (BufferIsLocal(buffer) ||

@@ -1,6 +1,7 @@
 #include "writeset/unique_feed.h"
 
 #include "btree/run.h"
+#include "btree/single.h"
 
 namespace seqcache::writeset {
 namespace {
@@ -25,7 +26,14 @@ bool UniqueFeed::add_run(const Share& share, int position) {
     const int limit = run_ahead_ == RunAhead::Freely        ? share.count
                       : run_ahead_ == RunAhead::OverOwnRows ? share.unbroken_until
                                                             : position + 1;
-    const int count = form_rising(share, position, limit) - position;
+    const int end = form_rising(share, position, limit);
+    if (!index_.growing_right)
+        look_ahead(share, std::max(end, position + 1), position + 1 + btree::kLookAhead);
+    const int count = end - position;
+    if (count == 0) {
+        return btree::is_worth_attempt(index_) &&
+               btree::add_single(index_, table_, entries_[position]);
+    }
     const auto add = run_ahead_ == RunAhead::Freely ? btree::add_drawn_run : btree::add_run;
     const int added = add(index_, table_, entries_from(position), count);
     done_ = position + added;
@@ -33,29 +41,39 @@ bool UniqueFeed::add_run(const Share& share, int position) {
     return added > 0;
 }
 
-// All entries that are formed but not in yet rise, except perhaps the last.
+// Returns false for an early entry that might be refused: a later row's error must wait its turn.
+inline bool UniqueFeed::form_next(const Share& share, bool is_early) {
+    Columns columns;
+    TupleTableSlot* row = share.rows[entries_.size()];
+    read_columns(row, columns);
+    if (is_early && !index_.layout.fits(columns.nulls.data()) &&
+        may_be_oversize(index_.rel, columns)) {
+        return false;
+    }
+    entries_.push_back(
+        index_.form_entry(arena_, columns.values.data(), columns.nulls.data(), &row->tts_tid));
+    return true;
+}
+
 int UniqueFeed::form_rising(const Share& share, int position, int limit) {
-    int end = std::max(position, entries_.size() - 1);
+    int end = std::max(position, std::min(rising_until_, limit));
     for (; end < limit; end++) {
-        if (end == entries_.size()) {
-            Columns columns;
-            TupleTableSlot* row = share.rows[end];
-            read_columns(row, columns);
-            // A later row's error must wait for its turn.
-            if (end > position && !index_.layout.fits(columns.nulls.data()) &&
-                may_be_oversize(index_.rel, columns)) {
-                break;
-            }
-            entries_.push_back(index_.form_entry(arena_, columns.values.data(),
-                                                 columns.nulls.data(), &row->tts_tid));
-        }
-        // Keys with NULLs may repeat.
-        if (IndexTupleHasNulls(entries_[end]) ||
-            (end > position && index_.order.compare(entries_[end - 1], entries_[end]) >= 0)) {
+        if (end == entries_.size() && !form_next(share, end > position)) break;
+        IndexTuple entry = entries_[end];
+        if ((IndexTupleHasNulls(entry) && index_.key_of(entry).has_row) ||
+            (end > position && index_.order.compare(entries_[end - 1], entry) >= 0)) {
             break;
         }
     }
-    return end;
+    return rising_until_ = end;
+}
+
+void UniqueFeed::look_ahead(const Share& share, int from, int to) {
+    for (int i = std::max(from, foreseen_until_); i < std::min(to, share.count); i++) {
+        if (i == entries_.size() && !form_next(share, true)) return;
+        index_.look_ahead(entries_[i]);
+        foreseen_until_ = i + 1;
+    }
 }
 
 }  // namespace seqcache::writeset

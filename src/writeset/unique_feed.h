@@ -1,5 +1,5 @@
 // The feed of a unique btree on plain columns. Its entries keep their rows' order, and those whose
-// keys rise go in as runs.
+// keys rise go in as runs. Only the search for their leaves runs ahead.
 #pragma once
 
 #include "writeset/feed.h"
@@ -26,7 +26,7 @@ class UniqueFeed final : public Feed {
 
     void start_share() override {
         entries_.clear();
-        done_ = 0;
+        done_ = rising_until_ = foreseen_until_ = 0;
     }
 
     bool add(const Share& share, int position) override {
@@ -44,6 +44,8 @@ class UniqueFeed final : public Feed {
 
   private:
     bool add_run(const Share& share, int position);
+    bool form_next(const Share& share, bool is_early);
+    void look_ahead(const Share& share, int from, int to);
 
     btree::Index& index_;
     Relation table_;
@@ -51,6 +53,8 @@ class UniqueFeed final : public Feed {
     RunAhead run_ahead_;
     pg::Vector<IndexTuple> entries_;  // for the share's rows, as far as they are formed
     int done_ = 0;                    // rows whose entries are in
+    int rising_until_ = 0;            // the entries from the current row to here are known to rise
+    int foreseen_until_ = 0;
     bool next_needs_stock_ = false;
 };
 
