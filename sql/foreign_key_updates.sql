@@ -52,6 +52,19 @@ INSERT INTO tree SELECT i, nullif(i / 2, 0) FROM upto(100);
 MERGE INTO tree USING upto(100) ON id = i WHEN MATCHED THEN UPDATE SET id = -id, above = -above;
 SELECT sum(id), sum(above) FROM tree;
 
+-- Rows that are written through a partitioned table.
+CREATE TABLE split (id int, parent int REFERENCES parent) PARTITION BY RANGE (id);
+CREATE TABLE split_low PARTITION OF split FOR VALUES FROM (0) TO (250);
+CREATE TABLE split_high PARTITION OF split DEFAULT;
+SELECT path() \gset
+INSERT INTO split VALUES (0, 1);
+SELECT used('fkey_probes');
+MERGE INTO split USING upto(500) ON id = i WHEN NOT MATCHED THEN INSERT VALUES (i, 1 + i % 40);
+SELECT used('fkey_probes', 80);
+UPDATE split SET parent = parent + 1;
+SELECT used('fkey_probes', 80);
+UPDATE split SET id = 500 - id, parent = CASE id WHEN 100 THEN 77 ELSE parent END;
+
 -- Between two checks nothing is open, so a trigger may change the parent as it may in stock.
 CREATE TABLE order_of (step int, command text);
 CREATE FUNCTION obey() RETURNS trigger LANGUAGE plpgsql AS $$
