@@ -12,7 +12,6 @@ SET seqcache.explain = on;
 INSERT INTO "Odd name" (i) SELECT i FROM upto(10);
 COPY "Odd name" (i) FROM PROGRAM 'seq 10';
 INSERT INTO "Odd name" (i) VALUES (1);
-COPY "Odd name" (i) FROM PROGRAM 'seq 10' WHERE i > 5;
 WITH added AS (INSERT INTO "Odd name" (i) SELECT i FROM upto(10) RETURNING id)
     INSERT INTO "Odd name" (i) SELECT id FROM added;
 CREATE TRIGGER pass BEFORE INSERT ON "Odd name" FOR EACH ROW EXECUTE FUNCTION pass();

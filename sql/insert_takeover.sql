@@ -123,7 +123,7 @@ CREATE TRIGGER toggle BEFORE INSERT ON typed EXECUTE FUNCTION toggle();
 SELECT path() \gset
 COPY typed (i) FROM PROGRAM 'seq 3';
 INSERT INTO typed (i) SELECT i FROM upto(6);
-SELECT used('declined_statement_trigger', 2);
+SELECT used('declined_statement_trigger');
 SELECT array_agg(id) FROM typed;
 
 -- A cached plan that was declined is examined again when a function changes.

@@ -30,7 +30,7 @@ BEGIN
     ASSERT (SELECT count((SELECT parent FROM t WHERE id = i)) FROM upto(3000)) = 2001;
     ASSERT amcheck('t') = '2 sound';
     RETURN (SELECT string_agg(counter, ' ' ORDER BY counter COLLATE "C") FROM seqcache.stats
-            WHERE session_value = 0 AND counter !~ 'declined|statements|misses|fallbacks|create_table');
+            WHERE session_value = 0 AND counter !~ 'declined|statements|misses|fallbacks|create_table|whole_leaves');
 END $$;
 SELECT idle_without('seqcache.explain');
 SELECT idle_without('seqcache.batch_insert');

@@ -11,12 +11,13 @@ ONE_ROW = "WHERE a = scatter(:n, :held)"
 DECLINED = {
     "before_row_trigger": f"INSERT INTO triggered (b) SELECT g {SERIES}",
     "volatile_expression": f"INSERT INTO t (b) SELECT opaque(g) {SERIES}",
-    "modifying_cte": f"WITH w AS (DELETE FROM triggered) INSERT INTO t (b) SELECT g {SERIES}",
+    "modifying_cte": f"WITH w AS (INSERT INTO t (b) SELECT g {SERIES} RETURNING b)"
+                     " INSERT INTO t (b) TABLE w",
     "row_locks": "INSERT INTO t (b) SELECT b FROM t LIMIT :rows FOR SHARE",
     "on_conflict_update":
-        f"INSERT INTO t SELECT :first + g, g {SERIES} ON CONFLICT (a) DO UPDATE SET b = 0",
+        f"INSERT INTO t SELECT :first + g, g {SERIES}"
+        " ON CONFLICT (a) DO UPDATE SET b = nextval('t_a_seq')",
 }
-COPY_WHERE = Rows("t", {"b": "g"}).copy(replace(BASE, name="declined-copy-option", rows=100_000))
 LOOP = replace(BASE, via=Via.LOOP)
 MANY_INDEXES = ("CREATE TABLE indexed (a bigint PRIMARY KEY, b bigint);"
                 + "CREATE INDEX ON indexed (b);" * 12)
@@ -38,8 +39,8 @@ JOBS = [
       for reason, statement in DECLINED.items()
       for size, rows, repeat, via in (("large", 40_000, 1, Via.SIMPLE),
                                       ("small", 3, 12_000, Via.LOOP))),
-    replace(COPY_WHERE, statement=f"{COPY_WHERE.statement} WHERE b > 0",
-            counters=("declined_copy_option",)),
+    replace(BASE, name="upsert-all-old", rows=50_000, sizes={"held": 50_000},
+            statement=f"INSERT INTO t SELECT g, g {SERIES} ON CONFLICT (a) DO UPDATE SET b = 0"),
     replace(BASE, name="update-all", statement="UPDATE t SET b = b + 1 WHERE a <= :rows",
             rows=50_000, sizes={"held": 50_000}),
     replace(BASE, name="update-one", statement=f"UPDATE t SET b = b + 1 {ONE_ROW}", repeat=5000,
