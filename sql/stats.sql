@@ -3,7 +3,8 @@
 \i :srcdir/sql/include/setup.psql
 
 SELECT counter FROM seqcache.stats WHERE description <> '' AND counter !~ '^declined';
-CREATE VIEW moved AS SELECT counter, session_value FROM seqcache.stats WHERE session_value > 0;
+CREATE VIEW moved AS SELECT counter, session_value FROM seqcache.stats
+    WHERE session_value > 0 AND counter !~ '^copy_.*_declined';
 TABLE moved;
 
 CREATE TABLE t (i int);
