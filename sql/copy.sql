@@ -36,7 +36,7 @@ SELECT verdict();
 COPY t (i, note) FROM :'file' (FORMAT csv, FORCE_NULL (note));
 SELECT verdict();
 
--- WHERE and FREEZE are stock's. A row that WHERE drops has used its id.
+-- WHERE and FREEZE. A row that WHERE drops has used its id.
 COPY t (i, note) FROM :'file' (FORMAT csv) WHERE id % 10 = 1;
 SELECT verdict();
 BEGIN;

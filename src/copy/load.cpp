@@ -1,98 +1,16 @@
 #include "copy/load.h"
 
-#include "batch/writer.h"
-#include "copy/parser.h"
+#include "copy/intake.h"
 #include "copy/triggers.h"
 #include "hooks/unbatched.h"
+#include "pg/triggers.h"
 
 namespace seqcache::copy {
 namespace {
 
-class Reader {
-  public:
-    Reader(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids)
-        : copy_(copy),
-          parser_(copy, writer->statement().estate),
-          writer_(*writer),
-          batch_(writer->batch()) {
-        batch::Statement& statement = writer->statement();
-        const TriggerDesc* triggers = statement.node->resultRelInfo->ri_TrigDesc;
-        const bool routes = statement.node->mt_partition_tuple_routing != nullptr;
-        stock_would_buffer_ = !copy->volatile_defexprs &&
-                              (!routes || triggers == nullptr || !triggers->trig_insert_new_table);
-        statement.puts_off_triggers = stock_would_buffer_ && routes;
-        // With no ids to waste, the batches can be stock's own, and the rows land where its rows
-        // do.
-        statement.writes_as_stock = stock_would_buffer_ && !routes && !ids.are_used();
-        if (statement.writes_as_stock) batch_.skip_small_batches();
-    }
-
-    // Fills the batch afresh. Returns false at the end of the input.
-    bool fill() {
-        const bool more =
-            batch_.fill(writer_.format(), [this](batch::Row& row) { return read(row); });
-        if (more && (batch_.size() == 0 || !batch_[batch_.size() - 1].fills_stock_buffer)) {
-            writer_.statement().writes_as_stock = false;
-        }
-        return more;
-    }
-
-    // Has the server describe the line that an error is about, as it would have without a batch.
-    static void add_context(void* argument) {
-        const auto& reader = *static_cast<const Reader*>(argument);
-        CopyFromStateData then = *reader.copy_;
-        // The parser may have failed on a later line meanwhile.
-        if (reader.batch_.stage() != batch::Stage::Reading)
-            then.cur_attname = then.cur_attval = nullptr;
-        if (const batch::Row* row = reader.batch_.focus()) {
-            then.cur_lineno = row->line_number;
-            then.line_buf.data = const_cast<char*>(row->line);
-            then.line_buf_valid = true;
-        }
-        if (reader.batch_.stage() == batch::Stage::Writing &&
-            (reader.stock_would_buffer_ || reader.batch_.focus() == nullptr)) {
-            then.line_buf_valid = false;
-        }
-        CopyFromErrorCallback(&then);
-    }
-
-  private:
-    bool read(batch::Row& row) {
-        const bool found = parser_.read(row);
-        if (found) {
-            keep_line(row);
-            row.fills_stock_buffer = stock_buffer_.is_full_after(parser_.line_length());
-            if (row.fills_stock_buffer && writer_.statement().writes_as_stock) {
-                batch_.end_with_this_row();
-            }
-            pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, ++rows_read_);
-        }
-        return found;
-    }
-
-    void keep_line(batch::Row& row) {
-        // The server shows 100 bytes, and must be able to see that there are more.
-        constexpr int kLongestKept = 112;
-        row.line_number = copy_->cur_lineno;
-        if (copy_->opts.binary) return;
-        const int length = std::min(parser_.line_length(), kLongestKept);
-        char* line = batch_.arena.allocate(length + 1);
-        for (int at = 0; at < length; at += 8) memcpy(line + at, parser_.line() + at, 8);
-        line[length] = '\0';
-        row.line = line;
-    }
-
-    CopyFromState copy_;
-    Parser parser_;
-    batch::Writer& writer_;
-    batch::Batch& batch_;
-    bool stock_would_buffer_;
-    pg::CopyBuffer stock_buffer_;
-    int64 rows_read_ = 0;
-};
-
-// The executor state that constraints, routing and triggers expect of an INSERT.
-ModifyTableState* begin_statement(Relation table, ParseState* parser, EState* estate) {
+// Mirrors the start of CopyFrom: the executor state that constraints, routing and triggers expect.
+ModifyTableState* begin_statement(CopyFromState copy, ParseState* parser, EState* estate) {
+    Relation table = copy->rel;
     pg::init_range_table(estate, parser);
     estate->es_output_cid = GetCurrentCommandId(true);
     auto* node = makeNode(ModifyTableState);
@@ -111,10 +29,12 @@ ModifyTableState* begin_statement(Relation table, ParseState* parser, EState* es
     if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
         node->mt_partition_tuple_routing = ExecSetupPartitionTupleRouting(estate, table);
     }
+    copy->qualexpr = ExecInitQual(reinterpret_cast<List*>(copy->whereClause), &node->ps);
     ExecBSInsertTriggers(estate, node->resultRelInfo);
     return node;
 }
 
+// Mirrors the end of CopyFrom.
 void end_statement(ModifyTableState* node) {
     EState* estate = node->ps.state;
     ExecASInsertTriggers(estate, node->resultRelInfo, node->mt_transition_capture);
@@ -128,39 +48,74 @@ void end_statement(ModifyTableState* node) {
     ExecCloseRangeTableRelations(estate);
 }
 
-}  // namespace
-
-uint64 copy_rows(CopyFromState copy, ParseState* parser, const batch::Ids& ids,
-                 eligibility::TableFacts facts) {
+Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
+            batch::Writer& writer) {
     for (const batch::IdColumn& id : ids.columns()) pg::skip_copy_default(copy, id.column);
-    EState* estate = CreateExecutorState();
-    MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
-    ModifyTableState* node = begin_statement(copy->rel, parser, estate);
-    auto* writer = pg::make<batch::Writer>(node, &ids, facts, pg::make<writeset::WriteSet>());
-
-    Reader reader(copy, writer, ids);
+    Intake intake(copy, &writer, ids, start);
     CopyTriggers triggers;
-    ErrorContextCallback context{error_context_stack, Reader::add_context, &reader};
+    ErrorContextCallback context{error_context_stack, Intake::add_context, &intake};
     error_context_stack = &context;
     uint64 written = 0;
     for (bool more = true; more;) {
-        more = reader.fill();
-        count(Counter::CopyRows, writer->batch().size());
-        writer->start_batch();
-        writer->write_all();
-        writer->batch().raise_any_error();
-        if (writer->statement().puts_off_triggers) triggers.add(writer->batch());
-        written += writer->written();
+        more = intake.fill();
+        count(Counter::CopyRows, writer.batch().size());
+        if (start.row != nullptr && written == 0) {
+            // CopyFrom has drawn this row's ids.
+            const batch::Ids for_later_rows = std::exchange(ids, {});
+            writer.start_batch();
+            ids = for_later_rows;
+        } else {
+            writer.start_batch();
+        }
+        writer.write_all();
+        writer.batch().raise_any_error();
+        if (writer.statement().puts_off_triggers)
+            triggers.add(writer.batch(), intake.line_lengths());
+        written += writer.written();
     }
     triggers.queue();
-    writer->flush_indexes();
+    writer.flush_indexes();
     error_context_stack = context.previous;
+    intake.filter().sum_up();
 
-    writer->finish();
+    if (start.rows_before > 0 && writer.checks_keys()) {
+        // The first rows' keys are in the trigger queue, which holds nothing else, and come first.
+        AfterTriggerEndQuery(start.node->ps.state);
+        AfterTriggerBeginQuery();
+    }
+    writer.finish();
+    return {written, intake.filter().excluded()};
+}
+
+batch::Writer& make_writer(ModifyTableState* node, const batch::Ids& ids,
+                           eligibility::TableFacts facts) {
+    return *pg::make<batch::Writer>(node, &ids, facts, pg::make<writeset::WriteSet>());
+}
+
+}  // namespace
+
+uint64 copy_rows(CopyFromState copy, ParseState* parser, batch::Ids ids,
+                 eligibility::TableFacts facts) {
+    EState* estate = CreateExecutorState();
+    MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+    const bool was_replica = pg::is_replica();
+    ModifyTableState* node = begin_statement(copy, parser, estate);
+    // A statement trigger that changes the role may wake the triggers of partitions.
+    const bool has_stale_facts = pg::is_replica() != was_replica;
+    facts.only_checks_keys &= !has_stale_facts;
+    batch::Writer& writer = make_writer(node, ids, facts);
+    if (has_stale_facts) writer.batch().hold_single_rows();
+
+    const uint64 rows = load(copy, {node, nullptr, 0, 0}, ids, writer).rows;
     end_statement(node);
     MemoryContextSwitchTo(caller);
     FreeExecutorState(estate);
-    return written;
+    return rows;
+}
+
+Loaded copy_remaining_rows(CopyFromState copy, const pg::CopyPosition& start, batch::Ids ids,
+                           eligibility::TableFacts facts) {
+    return load(copy, start, ids, make_writer(start.node, ids, facts));
 }
 
 }  // namespace seqcache::copy

@@ -4,17 +4,28 @@
 
 namespace seqcache::copy {
 
-void CopyTriggers::add(const batch::Batch& batch) {
+// Mirrors the order in which CopyFrom and CopyMultiInsertBufferFlush queue triggers.
+void CopyTriggers::add(const batch::Batch& batch, const pg::Vector<int>& line_lengths) {
     for (int i = 0; i < batch.size(); i++) {
         batch::Row& row = batch[i];
-        if (batch::Target* target = row.target) {
-            buffers_.receive_row(target->turn);
-            if (target->has_after_work()) {
-                waiting_.push_back({target, waiting_.size(), row.slot()->tts_tid, row.recheck});
-            }
+        if (row.target == nullptr || pg::takes_rows_singly(row.target->table())) {
+            // Stock writes its buffer, and then this row by itself.
+            buffers_.receive_unbuffered_row();
+            buffer_ = {};
+            queue();
+            wait(row);
+            queue();
+        } else {
+            buffers_.receive_row(row.target->turn);
+            wait(row);
+            if (buffer_.is_full_after(line_lengths[i])) queue();
         }
-        if (row.fills_stock_buffer) queue();
     }
+}
+
+void CopyTriggers::wait(batch::Row& row) {
+    if (row.target == nullptr || !row.target->has_after_work()) return;
+    waiting_.push_back({row.target, waiting_.size(), row.slot()->tts_tid, row.recheck});
 }
 
 void CopyTriggers::queue() {

@@ -10,12 +10,14 @@ namespace seqcache::copy {
 class CopyTriggers {
   public:
     // For each batch once it is written.
-    void add(const batch::Batch& batch);
+    void add(const batch::Batch& batch, const pg::Vector<int>& line_lengths);
 
     // For after the last batch.
     void queue();
 
   private:
+    void wait(batch::Row& row);
+
     struct Waiting {
         batch::Target* target;
         int number;
@@ -23,6 +25,7 @@ class CopyTriggers {
         List* recheck;
     };
 
+    pg::CopyBuffer buffer_;
     pg::PartitionBuffers buffers_;
     pg::Vector<Waiting> waiting_;
 };

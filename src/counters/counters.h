@@ -16,7 +16,7 @@ namespace seqcache {
     X(CopyFieldsDeclined, "copy_fields_declined", \
       "fields of the other lines that went to their type's input function") \
     X(CreateTableStatements, "create_table_statements", \
-      "CREATE TABLE AS and SELECT INTO statements batched") \
+      "CREATE TABLE AS, SELECT INTO and materialized view statements batched") \
     X(CreateTableRows, "create_table_rows", "rows written by those") \
     X(UpsertDirectRows, "upsert_direct_rows", \
       "rows of ON CONFLICT statements that went in without speculation") \
@@ -62,8 +62,8 @@ namespace seqcache {
       "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
       "column or an AFTER trigger") \
     X(StatementTrigger, "statement_trigger", \
-      "a BEFORE STATEMENT trigger has changed a definition, or could change a column's type " \
-      "during a COPY; do the trigger's work in an earlier statement") \
+      "a BEFORE STATEMENT trigger has changed a definition, or could change a domain during a " \
+      "COPY into partitions; do the trigger's work in an earlier statement") \
     X(ForeignTable, "foreign_table", \
       "a foreign table takes part; load seqcache on the server that stores the rows") \
     X(TableKind, "table_kind", "the target is not a user's heap table; insert into one directly") \
@@ -77,12 +77,14 @@ namespace seqcache {
       "stock COPY fires AFTER ROW triggers on partitions in an order of its own; use INSERT or a " \
       "statement trigger") \
     X(CopyOption, "copy_option", \
-      "COPY has WHERE, FREEZE, DEFAULT, ON_ERROR or another uncommon option; leave it out") \
+      "COPY has an undocumented option, or its WHERE reads the whole row or a generated or " \
+      "system column; leave that out") \
     X(CopyRefused, "copy_refused", \
-      "rights, row-level security or a read-only transaction forbid this COPY") \
+      "rights, row-level security, a read-only transaction or the conditions for FREEZE forbid " \
+      "this COPY") \
     X(EarlierHook, "earlier_hook", \
       "a library that was loaded earlier must see each COPY; list seqcache first in " \
-      "shared_preload_libraries")
+      "shared_preload_libraries, unless that library has to be")
 // clang-format on
 
 #define SEQCACHE_ENUMERATOR(id, name, description) id,

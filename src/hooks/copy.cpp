@@ -1,31 +1,30 @@
-// Decides on a COPY and makes the checks that the server would. copy_rows.cpp moves the rows.
+// Decides whether and when a COPY is batched, after the checks that DoCopy would make.
+//
+// Most are judged before the first row. The others start in the server's CopyFrom, where they get
+// faster single entries and key checks. If all that stood in the way was a statement trigger that
+// had yet to fire, or a SQL function that the server had yet to inline, the writer takes over.
 #include "hooks/copy.h"
 
 #include "copy/load.h"
+#include "eligibility/planned.h"
 #include "hooks/report.h"
+#include "hooks/unbatched.h"
 #include "pg/compat.h"
 #include "pg/copy_input.h"
-#include "settings/settings.h"
+#include "pg/copy_options.h"
 
 namespace seqcache::hooks {
 namespace {
 
-bool has_earlier_hook = false;
+using eligibility::TableFacts;
 
-bool is_plain_option(const DefElem* option) {
-    constexpr std::array kPlain = {"format", "delimiter",      "null",       "header",  "quote",
-                                   "escape", "force_not_null", "force_null", "encoding"};
-    return std::any_of(kPlain.begin(), kPlain.end(),
-                       [option](const char* name) { return strcmp(option->defname, name) == 0; });
+void report_copy(const char* table, std::optional<Decline> decline) {
+    report(Command::Copy, table, eligibility::Verdict::batched_unless(decline));
 }
 
 // All that stock refuses before it opens the table is left to stock.
 std::optional<Decline> check_statement(const CopyStmt* statement) {
-    if (const std::optional<Decline> decline = check_copy_session()) return decline;
-    if (statement->whereClause != nullptr) return Decline::CopyOption;
-    for (const auto* option : pg::Each<DefElem>(statement->options)) {
-        if (!is_plain_option(option)) return Decline::CopyOption;
-    }
+    if (const std::optional<Decline> decline = eligibility::check_copy_session()) return decline;
     const Oid role =
         statement->is_program ? ROLE_PG_EXECUTE_SERVER_PROGRAM : ROLE_PG_READ_SERVER_FILES;
     if (XactReadOnly || IsInParallelMode() ||
@@ -35,9 +34,8 @@ std::optional<Decline> check_statement(const CopyStmt* statement) {
     return std::nullopt;
 }
 
-void check_rights(ParseState* parser, Relation table, List* column_names) {
-    ParseNamespaceItem* item =
-        addRangeTableEntryForRelation(parser, table, RowExclusiveLock, nullptr, false, false);
+void check_rights(ParseState* parser, ParseNamespaceItem* item, Relation table,
+                  List* column_names) {
     const List* numbers = CopyGetAttnums(RelationGetDescr(table), table, column_names);
     Bitmapset* columns = nullptr;
     for (int i = 0; i < list_length(numbers); i++) {
@@ -47,27 +45,18 @@ void check_rights(ParseState* parser, Relation table, List* column_names) {
     pg::check_insert_rights(parser, item, columns);
 }
 
-bool has_statement_trigger(Relation table) {
-    return table->trigdesc != nullptr && table->trigdesc->trig_insert_before_statement;
-}
-
-// The writer cannot take over from CopyFrom, so the input must show that it pays for examining the
-// partitions.
-eligibility::TableFacts facts_for(CopyFromState copy) {
-    const eligibility::TableFacts facts = eligibility::target_facts(copy->rel, 0);
+// The writer cannot take over CopyFrom's routing, so the input must show that it pays for examining
+// the partitions.
+TableFacts facts_for(CopyFromState copy) {
+    const TableFacts facts = eligibility::target_facts(copy->rel, 0);
     // A statement trigger comes before any of the input is read.
-    if (facts.decline != Decline::PartitionsUnchecked || has_statement_trigger(copy->rel))
+    if (facts.decline != Decline::PartitionsUnchecked ||
+        eligibility::has_statement_trigger(copy->rel)) {
         return facts;
+    }
     // Twice as many, since the partitions may have partitions.
     return eligibility::target_facts(copy->rel,
                                      pg::expected_copy_rows(copy, 2 * facts.rows_wanted));
-}
-
-bool has_users_types(Relation table) {
-    for (int i = 0; i < RelationGetNumberOfAttributes(table); i++) {
-        if (TupleDescAttr(RelationGetDescr(table), i)->atttypid >= FirstNormalObjectId) return true;
-    }
-    return false;
 }
 
 // On a row or two a batch gains nothing but the probes of foreign keys. A session whose last few
@@ -81,36 +70,143 @@ bool is_tiny(CopyFromState copy) {
            pg::expected_copy_rows(copy, kFewestRows) < kFewestRows;
 }
 
-std::optional<Decline> check_load(CopyFromState copy, batch::Ids& ids,
-                                  eligibility::TableFacts& facts) {
+// Notes all that makes a row, and returns whether it allows batches.
+bool settle_ids(CopyFromState copy, const Node* where, batch::Ids& ids) {
     for (int i = 0; i < copy->num_defaults; i++)
         ids.consider(copy->defmap[i], pg::copy_default(copy, i));
     for (int i = 0; i < list_length(copy->attnumlist); i++) {
         const int column = list_nth_int(copy->attnumlist, i) - 1;
         ids.consider(eligibility::effects_of_type(
             TupleDescAttr(RelationGetDescr(copy->rel), column)->atttypid));
+        ids.consider(eligibility::effects_of(pg::marked_default(copy, column)));
     }
-    facts = facts_for(copy);
-    if (const std::optional<Decline> decline = check_copy_target(copy->rel, facts)) return decline;
-    return ids.settle(true) ? std::nullopt : std::optional(Decline::VolatileExpression);
+    ids.consider(eligibility::effects_of(where));
+    // A line that is dropped uses up ids, and WHERE may read them.
+    return ids.settle(where == nullptr && !pg::BadLines::are_skipped(copy));
 }
 
-uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
+// Decline::SqlFunction means that nothing else is in the way.
+std::optional<Decline> check_load(CopyFromState copy, const Node* where, batch::Ids& ids,
+                                  TableFacts& facts) {
+    facts = facts_for(copy);
+    const std::optional<Decline> decline = eligibility::check_copy_target(copy->rel, facts);
+    if (decline && decline != Decline::SqlFunction) return decline;
+    return settle_ids(copy, where, ids) ? decline : Decline::VolatileExpression;
+}
+
+class StockCopy final : pg::CopyWatch {
+  public:
+    StockCopy(CopyFromState copy, Decline reason, bool may_take_over)
+        : CopyWatch(copy),
+          where_(copy->whereClause),
+          reason_(reason),
+          may_take_over_(may_take_over) {}
+
+    uint64 run() {
+        if (!may_take_over_) report_copy(name(), reason_);
+        const uint64 rows = CopyWatch::run();
+        if (may_take_over_) report_copy(name(), reason_);
+        return rows + rows_batched_;
+    }
+
+  private:
+    const char* name() const { return RelationGetRelationName(copy_->rel); }
+
+    void see_row(const pg::CopyPosition& position) override {
+        speed_up(position);
+        if (may_take_over_) decide(position);
+        if (!may_take_over_ && copy_->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) stop();
+    }
+
+    // Each round visits all the partitions so far, so it waits for as many rows.
+    void speed_up(const pg::CopyPosition& position) {
+        EState* estate = position.node->ps.state;
+        const int partitions = list_length(estate->es_tuple_routing_result_relations);
+        if (partitions == partitions_seen_ || position.rows_before < next_round_) return;
+        speed_up_tables(estate);
+        partitions_seen_ = partitions;
+        next_round_ = position.rows_before + partitions;
+    }
+
+    void decide(const pg::CopyPosition& position) {
+        batch::Ids ids;
+        TableFacts facts;
+        std::optional<Decline> decline = check_load(copy_, where_, ids, facts);
+        if (decline == Decline::SqlFunction) {
+            decline =
+                eligibility::check_as_planned(position.node->resultRelInfo, eligibility::kInserts);
+            // Constraints and generated columns are planned at the first row.
+            reason_ = Decline::SqlFunction;
+            if (decline && position.rows_before == 0) return;
+        }
+        if (!decline && !is_between_buffers()) {
+            reason_ = Decline::FewRows;
+            end_buffer();
+            return;
+        }
+        may_take_over_ = false;
+        report_copy(name(), decline);
+        if (decline) return;
+        count(Counter::CopyRows, position.rows_before);
+        take_over([&] {
+            const copy::Loaded loaded = copy::copy_remaining_rows(copy_, position, ids, facts);
+            rows_batched_ = loaded.rows;
+            return loaded.rows_excluded;
+        });
+    }
+
+    const Node* where_;
+    Decline reason_;
+    bool may_take_over_;
+    int partitions_seen_ = -1;
+    int64 next_round_ = 0;
+    uint64 rows_batched_ = 0;
+};
+static_assert(std::is_trivially_destructible_v<StockCopy>);
+
+std::optional<Decline> check_options(CopyFromState copy) {
+    if (copy->opts.convert_selectively) return Decline::CopyOption;
+    if (copy->opts.freeze && !pg::may_freeze(copy->rel)) return Decline::CopyRefused;
+    if (is_tiny(copy)) return Decline::FewRows;
+    return std::nullopt;
+}
+
+uint64 move_rows(CopyFromState copy, ParseState* parser) {
+    Relation table = copy->rel;
+    if (const std::optional<Decline> decline = check_options(copy)) {
+        report_copy(RelationGetRelationName(table), decline);
+        return CopyFrom(copy);
+    }
+    batch::Ids ids;
+    TableFacts facts;
+    const std::optional<Decline> decline = check_load(copy, copy->whereClause, ids, facts);
+    if (decline) {
+        const uint64 rows = StockCopy(copy, *decline, decline == Decline::SqlFunction).run();
+        if (decline == Decline::PartitionsUnchecked) eligibility::count_unbatched_rows(table, rows);
+        return rows;
+    }
+    if (table->rd_rel->relkind == RELKIND_RELATION && eligibility::has_statement_trigger(table)) {
+        return StockCopy(copy, Decline::FewRows, true).run();
+    }
+    report_copy(RelationGetRelationName(table), std::nullopt);
+    return copy::copy_rows(copy, parser, ids, facts);
+}
+
+// Mirrors DoCopy. Returns nothing for a WHERE that is left to it.
+std::optional<uint64> copy_into(Relation table, const CopyStmt* statement, const char* text) {
     ParseState* parser = make_parsestate(nullptr);
     parser->p_sourcetext = text;
-    check_rights(parser, table, statement->attlist);
+    ParseNamespaceItem* item =
+        addRangeTableEntryForRelation(parser, table, RowExclusiveLock, nullptr, false, false);
+    // The statement may belong to a cached plan, and analysis scribbles on its input.
+    const std::optional<Node*> where = pg::plan_copy_where(
+        parser, item, static_cast<Node*>(copyObjectImpl(statement->whereClause)));
+    if (!where) return std::nullopt;
+    check_rights(parser, item, table, statement->attlist);
     CopyFromState copy =
-        BeginCopyFrom(parser, table, nullptr, statement->filename, statement->is_program, nullptr,
+        BeginCopyFrom(parser, table, *where, statement->filename, statement->is_program, nullptr,
                       statement->attlist, statement->options);
-    batch::Ids ids;
-    eligibility::TableFacts facts;
-    const std::optional<Decline> decline =
-        is_tiny(copy) ? Decline::FewRows : check_load(copy, ids, facts);
-    report(Command::Copy, RelationGetRelationName(table),
-           eligibility::Verdict::batched_unless(decline));
-
-    const uint64 rows = decline ? CopyFrom(copy) : copy::copy_rows(copy, parser, ids, facts);
-    if (decline == Decline::PartitionsUnchecked) eligibility::count_unbatched_rows(table, rows);
+    const uint64 rows = move_rows(copy, parser);
     tiny_loads_in_a_row = rows < kFewestRows ? tiny_loads_in_a_row + 1 : 0;
     EndCopyFrom(copy);
     free_parsestate(parser);
@@ -118,24 +214,6 @@ uint64 copy_into(Relation table, const CopyStmt* statement, const char* text) {
 }
 
 }  // namespace
-
-void leave_copy_to_earlier_hook() { has_earlier_hook = true; }
-
-std::optional<Decline> check_copy_session() {
-    if (!is_on(settings.batch_copy)) return Decline::SwitchedOff;
-    if (has_earlier_hook) return Decline::EarlierHook;
-    return std::nullopt;
-}
-
-std::optional<Decline> check_copy_target(Relation table, const eligibility::TableFacts& facts) {
-    if (facts.decline) return facts.decline;
-    if (facts.has_row_triggers && table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
-        return Decline::PartitionTriggers;
-    }
-    // It could add a constraint to a domain, when it is too late to decline.
-    if (has_statement_trigger(table) && has_users_types(table)) return Decline::StatementTrigger;
-    return std::nullopt;
-}
 
 std::optional<uint64> try_copy(const CopyStmt* statement, const char* text) {
     std::optional<Decline> decline = check_statement(statement);
@@ -146,12 +224,11 @@ std::optional<uint64> try_copy(const CopyStmt* statement, const char* text) {
             decline = Decline::CopyRefused;
         } else {
             rows = copy_into(table, statement, text);
+            if (!rows) decline = Decline::CopyOption;
         }
         table_close(table, NoLock);
     }
-    if (decline)
-        report(Command::Copy, statement->relation->relname,
-               {eligibility::Level::SingleRows, decline});
+    if (decline) report_copy(statement->relation->relname, decline);
     return rows;
 }
 

@@ -29,7 +29,7 @@ double rows_in_buffer(CopyFromState copy) {
     return rows_in(copy, copy->raw_buf + copy->raw_buf_index, copy->raw_buf + copy->raw_buf_len);
 }
 
-// Fills the parser's empty buffer as CopyLoadRawBuf would. The parser finds any error flag later.
+// Mirrors CopyLoadRawBuf, to fill the parser's empty buffer. The parser finds any error flag later.
 double rows_in_file(CopyFromState copy) {
     if (copy->raw_buf_len == 0) {
         copy->raw_buf_len =
@@ -72,6 +72,7 @@ double rows_from_client(CopyFromState copy, double enough) {
 
 }  // namespace
 
+// Mirrors CopyGetData.
 bool receive_data(StringInfo message) {
     HOLD_CANCEL_INTERRUPTS();
     pq_startmsgread();

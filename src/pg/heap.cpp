@@ -27,17 +27,22 @@ void insert_in_bulk(Relation table, TupleTableSlot** rows, int count, const Heap
     });
 }
 
-}  // namespace
+void insert_singly(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+    with_bulk_state(how, [&](BulkInsertState state) {
+        for (int i = 0; i < count; i++) {
+            CHECK_FOR_INTERRUPTS();
+            table_tuple_insert(table, rows[i], how.command, how.options & ~kRowByRow, state);
+        }
+    });
+}
 
 #if PG_VERSION_NUM < 160000
 
-void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+void insert_together(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
     insert_in_bulk(table, rows, count, how);
 }
 
 #else
-
-namespace {
 
 Size space_for(const TupleTableSlot* row) {
     return MAXALIGN(reinterpret_cast<const HeapTupleTableSlot*>(row)->tuple->t_len) +
@@ -63,13 +68,13 @@ int rows_for(TupleTableSlot* const* rows, int count, int pages, Size page) {
     return count;
 }
 
-}  // namespace
-
+// Leans on heap_multi_insert, RelationGetBufferForTuple and RelationAddBlocks.
+//
 // The server extends the table by as many pages as one call's rows need. A row would take one of
 // those where a single insert fills a gap on an earlier page, so INSERT's rows go a page at a time,
 // unless they have one size and leave no such gap. A bulk state keeps the new pages out of the free
 // space map, whose update would send later statements' rows elsewhere.
-void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+void insert_together(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
     if (how.placement == Placement::StockCopy) {
         insert_in_bulk(table, rows, count, how);
         return;
@@ -81,13 +86,12 @@ void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWri
         how.placement == Placement::Bulk || have_one_size(rows, count) ? kPagesPerCall : 1;
     for (int from = 0; from < count;) {
         const int taken = rows_for(rows + from, count - from, pages, page);
-        if (taken == 0) {
-            // In a list, the server would count two pages for a row that exceeds the fill factor.
-            with_bulk_state(how, [&](BulkInsertState state) {
-                table_tuple_insert(table, rows[from], how.command, how.options, state);
-            });
+        // In a list, the server would count two pages for a row that exceeds the fill factor. But
+        // only a list keeps a frozen page all-visible.
+        if (taken == 0 && (how.options & TABLE_INSERT_FROZEN) == 0) {
+            insert_singly(table, rows + from, 1, how);
         } else {
-            insert_in_bulk(table, rows + from, taken, how);
+            insert_in_bulk(table, rows + from, std::max(taken, 1), how);
         }
         from += std::max(taken, 1);
     }
@@ -95,6 +99,13 @@ void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWri
 
 #endif
 
+}  // namespace
+
+void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how) {
+    ((how.options & kRowByRow) != 0 ? insert_singly : insert_together)(table, rows, count, how);
+}
+
+// Leans on heapam_index_fetch_tuple.
 void pin_found_row(IndexScanDesc scan, int& row_size) {
     Relation table = scan->heapRelation;
     if (scan->xs_want_itup || table->rd_tableam != GetHeapamTableAmRoutine()) return;

@@ -17,6 +17,10 @@ struct Extent {
     BulkInsertStateData state{};
 };
 
+// An option of seqcache's own. Frozen rows that go in one by one leave their pages unmarked in the
+// visibility map.
+constexpr int kRowByRow = 1 << 30;
+
 struct HeapWrite {
     CommandId command;
     int options;
@@ -24,6 +28,12 @@ struct HeapWrite {
     BufferAccessStrategy ring;  // or null
     Extent* extent;
 };
+
+// Stock's bulk loads keep to a small ring of buffers so as not to evict everything else. Until one
+// has written a quarter of the cache, the server's own limit for scans, the ring only costs time.
+inline bool needs_ring(Size bytes_written) {
+    return bytes_written >= static_cast<Size>(NBuffers) * BLCKSZ / 4;
+}
 
 // Writes heap-tuple slots, and leaves no page pinned.
 void insert_rows(Relation table, TupleTableSlot** rows, int count, const HeapWrite& how);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tools.system import need
+from tools.system import ToolError, need
 
 STATEMENTS = [
     "INSERT INTO child (parent) SELECT n % 5 + 1 FROM generate_series(1, 500) n",
@@ -80,6 +80,51 @@ def test_sees_every_statement(request, start_server, counters, other, seqcache_f
     check_seen(server)
     counted = counters(server)
     assert counted["insert_rows"] == 510
-    copy_batched = seqcache_first or other == "auto_explain"  # It has no utility hook.
+    copy_batched = seqcache_first or other != "pgaudit"
     assert (counted["copy_rows"], counted["declined_earlier_hook"]) == (
         (300, 0) if copy_batched else (0, 1))
+
+
+def test_statistics_are_the_same_in_either_order(start_server, counters):
+    server = start_server()
+    server.query("""CREATE EXTENSION pg_stat_statements; CREATE EXTENSION seqcache;
+                    CREATE TABLE t (n int CHECK (n > 0))""")
+    seen = []
+    for libraries in ["", "seqcache, {}", "{}, seqcache", "auto_explain, {}, seqcache"]:
+        server.restart({"shared_preload_libraries": (libraries or "{}").format("pg_stat_statements"),
+                        "pg_stat_statements.track": "all", "pg_stat_statements.save": "off"})
+        server.query("""SELECT 1; COPY t FROM PROGRAM 'seq 500'; SELECT 2;
+                        COPY t FROM PROGRAM 'seq 20' WHERE tableoid > 0;
+                        CREATE TEMP TABLE made AS SELECT generate_series(1, 700);
+                        DO $$ BEGIN FOR i IN 1..3 LOOP COPY t FROM PROGRAM 'seq 30'; END LOOP; END $$
+                     """)
+        with pytest.raises(Exception, match="check constraint"):
+            server.query("COPY t FROM PROGRAM 'seq 0 9'")
+        seen.append(server.query("""SELECT query, toplevel, calls, rows, wal_records > 0
+                                    FROM pg_stat_statements ORDER BY 1, 2"""))
+        if libraries:
+            counted = counters(server)
+            assert counted["copy_rows"] >= 590 and counted["create_table_rows"] == 700
+    assert ("COPY t FROM PROGRAM 'seq 500'", True, 1, 500, True) in seen[0]
+    assert seen[1:] == [seen[0]] * 3
+
+
+def test_beside_a_library_that_must_be_loaded_first(installation, start_server, counters):
+    installation.postgres.build_library(Path(__file__).with_name("goes_first.c"),
+                                        installation.pkglibdir / "goes_first.so")
+    server = start_server()
+    server.query("CREATE EXTENSION seqcache; CREATE TABLE sharded (n int); CREATE TABLE t (n int)")
+    for libraries in ["seqcache, goes_first", "goes_first, seqcache",
+                      '"$libdir/seqcache", goes_first, pg_stat_statements',
+                      "goes_first, pg_stat_statements, seqcache"]:
+        server.restart({"shared_preload_libraries": libraries})
+        with closing(server.connect()) as connection, connection.cursor() as cursor:
+            cursor.execute("COPY sharded FROM PROGRAM 'seq 100'")
+            assert cursor.rowcount == 42
+            cursor.execute("INSERT INTO t SELECT generate_series(1, 100)")
+        assert server.query("TABLE sharded") == []
+        counted = counters(server)
+        assert (counted["insert_rows"], counted["declined_earlier_hook"]) == (100, 1)
+
+    with pytest.raises(ToolError, match='could not access file "missing"'):
+        server.restart({"shared_preload_libraries": "seqcache, missing"})

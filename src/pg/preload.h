@@ -1,0 +1,26 @@
+// What seqcache needs to know of the other libraries in shared_preload_libraries.
+#pragma once
+
+#include "pg/server.h"
+
+namespace seqcache::pg {
+
+// Sets the utility hook, and returns the one that it must call, or null.
+//
+// Some libraries, such as Citus, refuse to load if any hook is set before theirs, and no list of
+// them can be complete. So the library that is listed next is loaded here. If it fails, it is given
+// a second try without the hook, which then goes on top of its own.
+ProcessUtility_hook_type set_utility_hook(ProcessUtility_hook_type hook);
+
+// Whether that hook is pg_stat_statements', with only the server's own code behind it.
+bool only_keeps_statistics(ProcessUtility_hook_type hook);
+
+// Has pg_stat_statements' hook account for `work` as if it were this statement.
+//
+// Leans on pgss_ProcessUtility, which knows a statement by its id and its place in the text, and
+// takes its rows from `completion`. It is handed a SHOW with those, whose receiver does the work.
+void run_with_statistics(ProcessUtility_hook_type hook, PlannedStmt* statement, const char* text,
+                         ProcessUtilityContext context, QueryCompletion* completion,
+                         void (*work)(void*), void* argument);
+
+}  // namespace seqcache::pg
