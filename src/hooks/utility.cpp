@@ -4,6 +4,7 @@
 
 #include "eligibility/copy.h"
 #include "hooks/copy.h"
+#include "hooks/create_table.h"
 #include "pg/preload.h"
 
 namespace seqcache::hooks {
@@ -50,6 +51,7 @@ void install_utility_hook() {
         is_next_for_statistics = pg::only_keeps_statistics(earlier);
         if (!is_next_for_statistics) eligibility::leave_copy_to_earlier_hook();
     }
+    install_create_table_hook();
 }
 
 }  // namespace seqcache::hooks
