@@ -3,6 +3,7 @@
 
 #include "pg/fixed_layout.h"
 #include "pg/forged_slot.h"
+#include "pg/mixed_layout.h"
 
 namespace seqcache::batch {
 
@@ -55,7 +56,8 @@ class RowFormat {
     void keep_values(Row& row, pg::Arena& arena, Size limit) const {
         for (const Reference column : pointers_) {
             Datum& value = row.values()[column.number];
-            if (!row.nulls()[column.number]) value = keep(value, column.length, arena, limit);
+            if (row.nulls()[column.number] || arena.has_just_made(DatumGetPointer(value))) continue;
+            value = keep(value, column.length, arena, limit);
         }
     }
 
@@ -79,10 +81,13 @@ class RowFormat {
     };
 
     static Datum keep(Datum value, int length, pg::Arena& arena, Size limit);
+    bool form_mixed(Row& row, pg::Arena& arena) const;
+    void finish(Row& row, char* tuple, Size offset, Size size) const;
 
     Oid table_;
     TupleDesc columns_;
-    pg::FixedLayout layout_;
+    pg::FixedLayout fixed_layout_;
+    pg::MixedLayout mixed_layout_;
     pg::Vector<Reference> pointers_;
     TupleTableSlot* virtual_slot_;  // also pins columns_, which a relcache rebuild may replace
 };

@@ -29,7 +29,7 @@ class FixedLayout {
 
     Size size() const { return size_; }
 
-    // Writes what heap_fill_tuple would, with zeros up to the next aligned address.
+    // Mirrors heap_fill_tuple and fill_val, with zeros up to the next aligned address.
     void fill(char* data, const Datum* values) const {
         for (int i = 0; i < count_; i++) {
             const Field field = fields_[i];

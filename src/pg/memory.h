@@ -25,6 +25,26 @@ T* make_array(Size count, MemoryContext context = CurrentMemoryContext) {
     return static_cast<T*>(MemoryContextAllocHuge(context, count * sizeof(T)));
 }
 
+// Like memcpy, but with no call for a short value.
+inline void copy_bytes(char* to, const char* from, Size size) {
+    const auto copy_both_ends = [=](Size piece) {
+        memcpy(to, from, piece);
+        memcpy(to + size - piece, from + size - piece, piece);
+    };
+    if (size > 32) {
+        memcpy(to, from, size);
+    } else if (size >= 16) {
+        copy_both_ends(16);
+    } else if (size >= 8) {
+        copy_both_ends(8);
+    } else if (size >= 4) {
+        copy_both_ends(4);
+    } else if (size > 0) {
+        copy_both_ends(1);
+        to[size / 2] = from[size / 2];
+    }
+}
+
 // A growing array in the context that was current when it was made.
 template <typename T>
 class Vector {
@@ -85,6 +105,15 @@ class Arena {
         char* piece = next_;
         next_ += size;
         return piece;
+    }
+
+    // Takes back the last piece from `end` on.
+    void trim(char* end) { next_ = reinterpret_cast<char*>(MAXALIGN(end)); }
+
+    // True only for pieces of this arena, though not for all: earlier blocks are not searched.
+    bool has_just_made(const void* piece) const {
+        return reinterpret_cast<uintptr_t>(piece) - reinterpret_cast<uintptr_t>(start_) <
+               static_cast<Size>(next_ - start_);
     }
 
     // Counts bytes towards used() that are held elsewhere.
