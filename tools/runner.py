@@ -13,6 +13,7 @@ from tools.system import ToolError, exit_with
 ONLY_ON = {
     "bench": ["default"],
     "ci": ["default"],
+    "mirrors": ["default"],  # It reads the source of 15 and 18, and needs no server.
     "packaging": ["default"],
     "clients": ["default", "18"],
     "declining": ["default", "18"],  # Assertions would drown the difference that it counts.
