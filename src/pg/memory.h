@@ -133,7 +133,7 @@ class Arena {
         Size size;
     };
 
-    void grow(Size needed) {
+    pg_noinline void grow(Size needed) {
         retired_ = used();
         if (in_use_ == blocks_.size() || blocks_[in_use_].size < needed) {
             const Size size = std::max(needed, std::clamp(retired_ * 3, kFirstBlock, kUsualBlock));
