@@ -215,11 +215,8 @@ TupleTableSlot* Writer::resolve(Row& row, Keys keys) {
     return updates ? target.hand_to_stock(row) : nullptr;
 }
 
-// Stock COPY keeps to a small ring of buffers so as not to evict everything else. Until it has
-// written a quarter of the cache, the ring only costs time. Mirrors the threshold in initscan.
 BufferAccessStrategy Writer::ring() {
-    if (ring_ == nullptr && statement_.is_copy &&
-        bytes_written_ >= static_cast<Size>(NBuffers) * BLCKSZ / 4) {
+    if (ring_ == nullptr && statement_.is_copy && pg::needs_ring(bytes_written_)) {
         ring_ = GetAccessStrategy(BAS_BULKWRITE);
     }
     return ring_;

@@ -17,6 +17,7 @@ class PendingFeed final : public Feed, public btree::Listener {
     }
 
     bool add(const Share& share, int position) override {
+        if (pause_ > 0) return false;
         TupleTableSlot* row = share.rows[position];
         if (!covers(row)) return true;
         Columns columns;
@@ -25,9 +26,20 @@ class PendingFeed final : public Feed, public btree::Listener {
     }
 
     bool takes_entry(Datum* values, bool* nulls, ItemPointer row) override {
+        if (pause_ > 0) {
+            pause_--;
+            return false;
+        }
         if (!set_.accepts(table_, *row) || !keep(values, nulls, row)) return false;
         count(Counter::WriteSetEntries);
         return true;
+    }
+
+    // Whether a full leaf splits or sheds old versions depends on the entry that finds it full, so
+    // such an entry must not overtake others. Where they are frequent, nothing is put off.
+    void precedes_unchanged_key() {
+        constexpr int kPause = 32;
+        if (std::exchange(pause_, kPause) == 0) entries_.flush();
     }
 
     void flush() override { entries_.flush(); }
@@ -42,6 +54,7 @@ class PendingFeed final : public Feed, public btree::Listener {
     WriteSet& set_;
     Relation table_;
     btree::Pending entries_;
+    int pause_ = 0;  // entries that go in at once; none is pending meanwhile
 };
 
 }  // namespace seqcache::writeset
