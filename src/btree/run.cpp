@@ -1,6 +1,8 @@
 #include "btree/run.h"
 
+#include "btree/entry_size.h"
 #include "btree/leaf.h"
+#include "btree/whole_leaves.h"
 
 namespace seqcache::btree {
 namespace {
@@ -20,16 +22,14 @@ bool is_concurrent(Relation table, const std::optional<ItemPointerData>& address
            XidInMVCCSnapshot(writer, GetActiveSnapshot());
 }
 
-// An entry that is too large must be refused in its row's turn.
-bool have_legal_sizes(const IndexTuple* entries, int count) {
-    return std::all_of(entries, entries + count, [](IndexTuple entry) {
-        return IndexTupleSize(entry) <= pg::max_entry_size();
-    });
-}
-
 // A batch that another session's has overtaken lands on an inner leaf, which splits in half. So
 // just enough of the entries to fill halves go in first, and the rest then tops every half up. A
 // lone writer never comes here: its leaves must have the room that stock's would, for later keys.
+//
+// For a fill factor f, the first pass takes 50 of every f entries. A leaf that they fill to 50%
+// then spans keys enough to fill it to f%. They must be spread evenly, so entry i is taken if i *
+// 50 / f has just reached a whole number, which is when the remainder is below 50. At f = 90 those
+// are the entries 0, 2, 4, 6 and 8 of every nine. At 50 or less the first pass takes all.
 void fill_gap(Index& index, Relation table, const IndexTuple* entries, int count) {
     constexpr int kHalf = 50;
     const int fill_factor = std::max(BTGetFillFactor(index.rel), kHalf);
@@ -50,13 +50,21 @@ void fill_gap(Index& index, Relation table, const IndexTuple* entries, int count
 
 int add(Index& index, Relation table, const IndexTuple* entries, int count, bool fills_gaps) {
     int done = 0;
+    bool may_split = count > 1;
     while (done < count) {
         CHECK_FOR_INTERRUPTS();
         Leaf leaf(index, table, entries[done]);
         const int share = leaf.share_of(entries + done, count - done);
+        if (may_split && leaf.is_rightmost() && leaf.fitting(entries + done, share) < share) {
+            leaf.release();
+            done += add_whole_leaves(index, table, entries + done, share);
+            may_split = false;
+            continue;
+        }
         if (fills_gaps && share > MaxIndexTuplesPerPage && !leaf.is_rightmost()) {
             const std::optional<ItemPointerData> next = leaf.row_after_gap(entries + done, share);
             leaf.release();
+            // An entry that is too large must be refused in its row's turn.
             fills_gaps = is_concurrent(table, next) && have_legal_sizes(entries + done, share);
             if (fills_gaps) {
                 fill_gap(index, table, entries + done, share);
