@@ -2,8 +2,8 @@
 //
 // This is stock's split for an entry that comes after all of the leaf's items, except that more
 // entries follow that one onto the new page. Its record, XLOG_BTREE_SPLIT_R, carries all of the new
-// page's items anyway. btree_xlog_split makes that page from them, and the left one from the high
-// key and the old items before the split point, so replay cannot tell the difference.
+// page's items anyway. Leans on btree_xlog_split, which makes that page from them, and the left one
+// from the high key and the old items before the split point. So replay sees no difference.
 //
 // - The leaf has a downlink, which the new page's will follow. A hint could name a rightmost leaf
 //   whose own split was never finished, so the leaf is always reached by stock's descent.
@@ -19,7 +19,8 @@
 //   only VACUUM or an old hint can reach it, and they find what a crash would have left. VACUUM
 //   deletes no rightmost page, and nobody splits a page that was reached by a hint.
 // - Items move only to the right, and under VACUUM's cycle id. That is what scans in either
-//   direction, and VACUUM's pass in block order, expect of a split.
+//   direction expect of a split. Leans on btvacuumpage, which follows such items to an earlier
+//   block.
 #include "btree/last_leaf.h"
 
 #include "btree/entry_size.h"
@@ -57,7 +58,8 @@ std::optional<int> LastLeaf::read_items(IndexTuple* items) const {
 
 std::optional<BlockNumber> LastLeaf::split(const IndexTuple* items, int kept, int count) {
     if constexpr (pg::kHasAssertions) assert_may_split(items, kept, count);
-    // Replay adds the items in this order, and wal_consistency_checking compares their places.
+    // Replay adds the items in this order. Leans on btree_mask, which hides the cycle id and the
+    // marks on dead items from wal_consistency_checking, but not the items' places.
     Draft left;
     Draft right;
     IndexTuple high_key = _bt_truncate(index_, items[kept - 1], items[kept], key_);

@@ -61,7 +61,7 @@ KEYS = {
                                 parts=(600, 1, 9, 200)),
     "small groups": Shape("g / 7", columns="(a, b)"),
     "large groups": Shape("g / 500", DIGITS, "(a, b)"),
-    "compressed": Shape(f"{DIGITS} || repeat('x', 2000)", parts=(500, 1, 9, 200)),
+    "compressed": Shape(f"{DIGITS} || repeat('x', 2000)", parts=(1500, 1, 9, 200)),
     "longest": Shape(padded(LONGEST), parts=(60, 1, 5, 20)),
     "long and short": Shape(padded(f"CASE WHEN hashint4(g) % 3 = 0 THEN {LONGEST} ELSE 6 END"),
                             parts=(150, 1, 5, 40)),
