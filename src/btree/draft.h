@@ -8,6 +8,16 @@ namespace seqcache::btree {
 // What an empty leaf has for items and their line pointers.
 constexpr int kLeafSpace = BLCKSZ - SizeOfPageHeaderData - MAXALIGN(sizeof(BTPageOpaqueData));
 
+inline void copy_item(char* to, IndexTuple item, Size size) {
+    // A copy of constant size is inlined, and this is the size of every integer key.
+    constexpr Size kCommonSize = sizeof(IndexTupleData) + sizeof(int64);
+    if (size == kCommonSize) {
+        memcpy(to, item, kCommonSize);
+    } else {
+        memcpy(to, item, size);
+    }
+}
+
 // It starts as an empty leaf with no siblings.
 class Draft {
   public:
@@ -33,13 +43,7 @@ class Draft {
             const ItemIdData pointer{upper, LP_NORMAL, size};
             memcpy(page() + lower, &pointer, sizeof(pointer));
             lower += sizeof(pointer);
-            // A copy of constant size is inlined, and this is the size of every integer key.
-            constexpr Size kCommonSize = sizeof(IndexTupleData) + sizeof(int64);
-            if (size == kCommonSize) {
-                memcpy(page() + upper, items[i], kCommonSize);
-            } else {
-                memcpy(page() + upper, items[i], size);
-            }
+            copy_item(page() + upper, items[i], size);
         }
         header->pd_lower = lower;
         header->pd_upper = upper;

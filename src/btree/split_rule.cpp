@@ -1,6 +1,7 @@
 #include "btree/split_rule.h"
 
 #include "btree/draft.h"
+#include "btree/search.h"
 #include "pg/compat.h"
 
 namespace seqcache::btree {
@@ -9,6 +10,41 @@ namespace {
 // This misses equal values that were compressed in different ways, which then stay apart.
 bool have_same_bytes(IndexTuple a, IndexTuple b) {
     return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
+}
+
+constexpr int kPercent = 100;
+
+// A place to split at, and the bytes that each page would have left.
+struct Point {
+    int first_right;
+    int left_free;
+    int right_free;
+    // In hundredths of a byte. It is zero where the free space is divided as the fill factor says,
+    // and rises towards the left.
+    int imbalance;
+};
+
+// Stores the points at which both pages have room, from right to left, until one is more than
+// `tolerance` bytes past the balance. Returns their number. Mirrors _bt_recsplitloc and
+// _bt_deltasortsplits.
+int list_points(const IndexTuple* items, int overflow, int used, int fill_factor, int tolerance,
+                Point* points) {
+    const auto space = [items](int i) { return static_cast<int>(space_for(items[i])); };
+    // The first item on the right counts on the left too, as a high key that may need a row.
+    constexpr int kRow = MAXALIGN(sizeof(ItemPointerData));
+    int left_free = kLeafSpace - used - space(overflow) - kRow;
+    int right_free = kLeafSpace;
+    int far_enough = PG_INT32_MAX;
+    int count = 0;
+    for (int i = overflow; i > 0; left_free += space(i--)) {
+        right_free -= space(i);
+        if (left_free < 0 || right_free < 0) continue;
+        const int imbalance = fill_factor * left_free - (kPercent - fill_factor) * right_free;
+        points[count++] = {i, left_free, right_free, imbalance};
+        if (left_free > far_enough) break;
+        if (imbalance > 0) far_enough = std::min(far_enough, left_free + tolerance);
+    }
+    return count;
 }
 
 }  // namespace
@@ -38,54 +74,49 @@ SplitRule::Outcome SplitRule::fill(const IndexTuple* items, int count) const {
     }
     if (would_merge(items, fitting)) return {fitting, false};
 
-    // The server sorts all possible points, which takes as long as the rest of a split.
-    const std::optional<int> point = balanced_point(items, fitting, used);
-    if (!point || !gives_shortest_high_key(items, fitting, *point)) {
-        return {servers_point(items, fitting), true};
-    }
-    Assert(!equal_images_ || *point == servers_point(items, fitting));
-    return {*point, true};
+    // The server sorts all possible points, which takes longer than the rest of a split.
+    const std::optional<int> point = usual_point(items, fitting, used);
+    Assert(!point || !equal_images_ || *point == servers_point(items, fitting));
+    return {point ? *point : servers_point(items, fitting), true};
 }
 
-// Mirrors _bt_recsplitloc and _bt_deltasortsplits: the best point divides the free space as the
-// fill factor says. The imbalance changes steadily from point to point, so the search ends when it
-// stops falling. There is no answer if rounding would decide between two points.
-std::optional<int> SplitRule::balanced_point(const IndexTuple* items, int overflow,
-                                             int used) const {
-    constexpr int kPercent = 100;
+// Mirrors _bt_defaultinterval and _bt_bestsplitloc: of the points near the best balance, the first
+// whose high key needs the fewest columns. There is no answer if all of them are between equal
+// keys, or if rounding would decide their order.
+std::optional<int> SplitRule::usual_point(const IndexTuple* items, int overflow, int used) const {
     constexpr int kRounding = 2 * kPercent;
-    constexpr int kRowInHighKey = MAXALIGN(sizeof(ItemPointerData));
-    const int fill_factor = BTGetFillFactor(index_);
+    const int tolerance = used / 20;
+    std::array<Point, MaxIndexTuplesPerPage> points;
+    const int count =
+        list_points(items, overflow, used, BTGetFillFactor(index_), tolerance, points.data());
+    int after = bisect(0, count, [&](int i) { return points[i].imbalance <= 0; });
+    int before = after - 1;
 
+    // No high key needs fewer columns than it takes to tell the first item from the last.
+    const int fewest = _bt_keep_natts_fast(index_, items[0], items[overflow]);
+    int best_columns = IndexRelationGetNumberOfKeyAttributes(index_) + 1;
     std::optional<int> best;
-    int least = PG_INT32_MAX;
-    // The item at the point counts on both sides, since the high key is made from it.
-    int left_free =
-        kLeafSpace - used - static_cast<int>(space_for(items[overflow])) - kRowInHighKey;
-    int right_free = kLeafSpace;
-    for (int point = overflow; point > 0; point--) {
-        const int space = static_cast<int>(space_for(items[point]));
-        right_free -= space;
-        if (right_free < 0) break;
-        if (left_free >= 0) {
-            const int imbalance =
-                std::abs(fill_factor * left_free - (kPercent - fill_factor) * right_free);
-            if (std::abs(imbalance - least) < kRounding) return std::nullopt;
-            if (imbalance > least) break;
-            least = imbalance;
-            best = point;
+    const Point* balanced = nullptr;
+    while (best_columns > fewest && (before >= 0 || after < count)) {
+        // Positive if the point before is the better balanced of the two.
+        const int tilt = before < 0       ? -kRounding
+                         : after == count ? kRounding
+                                          : points[after].imbalance + points[before].imbalance;
+        if (std::abs(tilt) < kRounding) return std::nullopt;
+        const Point& point = points[tilt > 0 ? before-- : after++];
+        if (balanced == nullptr) balanced = &point;
+        if (std::abs(point.left_free - balanced->left_free) > tolerance ||
+            std::abs(point.right_free - balanced->right_free) > tolerance) {
+            break;
         }
-        left_free += space;
+        const int columns =
+            _bt_keep_natts_fast(index_, items[point.first_right - 1], items[point.first_right]);
+        if (columns < best_columns) {
+            best_columns = columns;
+            best = point.first_right;
+        }
     }
     return best;
-}
-
-// Mirrors _bt_strategy and _bt_bestsplitloc, which leave the best point only for one whose high key
-// needs fewer columns. None needs fewer than it takes to tell the first item from the last.
-bool SplitRule::gives_shortest_high_key(const IndexTuple* items, int overflow, int point) const {
-    const int columns = _bt_keep_natts_fast(index_, items[point - 1], items[point]);
-    return columns == 1 || (columns <= IndexRelationGetNumberOfKeyAttributes(index_) &&
-                            columns == _bt_keep_natts_fast(index_, items[0], items[overflow]));
 }
 
 // Leans on _bt_findsplitloc, which reads nothing but the page that it is shown.

@@ -25,10 +25,8 @@ class SplitRule {
   private:
     // For a full leaf: items[overflow] is the one that finds no room, and `used` is the space of
     // those before it. Each returns the first item that goes to the right.
-    std::optional<int> balanced_point(const IndexTuple* items, int overflow, int used) const;
+    std::optional<int> usual_point(const IndexTuple* items, int overflow, int used) const;
     int servers_point(const IndexTuple* items, int overflow) const;
-
-    bool gives_shortest_high_key(const IndexTuple* items, int overflow, int point) const;
 
     Relation index_;
     bool equal_images_ = false;  // whether equal keys always have the same value

@@ -38,7 +38,7 @@ class Shape:
     persistence: str = ""
 
     def rows(self, first, last):
-        return f"SELECT {self.a} a, {self.b} b FROM generate_series({first}, {last}) g"
+        return f"SELECT {self.a} a, {self.b} b, g n FROM generate_series({first}, {last}) g"
 
     def load(self, session):
         session(f"""
@@ -61,6 +61,7 @@ KEYS = {
                                 parts=(600, 1, 9, 200)),
     "small groups": Shape("g / 7", columns="(a, b)"),
     "large groups": Shape("g / 500", DIGITS, "(a, b)"),
+    "groups in groups": Shape("g / 100", "g / 9", "(a, b, n)"),
     "compressed": Shape(f"{DIGITS} || repeat('x', 2000)", parts=(1500, 1, 9, 200)),
     "longest": Shape(padded(LONGEST), parts=(60, 1, 5, 20)),
     "long and short": Shape(padded(f"CASE WHEN hashint4(g) % 3 = 0 THEN {LONGEST} ELSE 6 END"),
