@@ -18,9 +18,8 @@
 // - The new page is unlocked for a moment before it has a downlink. The left one stays locked, so
 //   only VACUUM or an old hint can reach it, and they find what a crash would have left. VACUUM
 //   deletes no rightmost page, and nobody splits a page that was reached by a hint.
-// - Items move only to the right, and under VACUUM's cycle id. That is what scans in either
-//   direction expect of a split. Leans on btvacuumpage, which follows such items to an earlier
-//   block.
+// - Items move only to the right, as scans in either direction expect of a split, and under
+//   VACUUM's cycle id. Leans on btvacuumpage, which follows such items to an earlier block.
 #include "btree/last_leaf.h"
 
 #include "btree/entry_size.h"
@@ -28,6 +27,15 @@
 #include "pg/btree_splits.h"
 
 namespace seqcache::btree {
+namespace {
+
+// Replay goes by the line pointer's length, and a draft by the item's own.
+bool is_intact(IndexTuple item, const ItemIdData* pointer) {
+    const Size size = IndexTupleSize(item);
+    return size == ItemIdGetLength(pointer) && size == MAXALIGN(size) && size > sizeof(*item);
+}
+
+}  // namespace
 
 LastLeaf::LastLeaf(Relation index, Relation table, IndexTuple entry)
     : index_(index), table_(table), key_(_bt_mkscankey(index, entry)) {
@@ -47,10 +55,7 @@ std::optional<int> LastLeaf::read_items(IndexTuple* items) const {
         const ItemIdData* pointer = PageGetItemId(leaf, FirstOffsetNumber + i);
         if (!ItemIdIsNormal(pointer)) return std::nullopt;
         items[i] = item_at(leaf, FirstOffsetNumber + i);
-        // Replay goes by the line pointer's length. It differs only on a damaged page.
-        if (BTreeTupleIsPosting(items[i]) || IndexTupleSize(items[i]) != ItemIdGetLength(pointer)) {
-            return std::nullopt;
-        }
+        if (!is_intact(items[i], pointer) || BTreeTupleIsPosting(items[i])) return std::nullopt;
     }
     if (count > 0 && _bt_compare(index_, key_, leaf, count) <= 0) return std::nullopt;
     return count;

@@ -12,7 +12,8 @@ class LastLeaf {
 
     // Stores the addresses of the leaf's items, at most MaxIndexTuplesPerPage, and returns their
     // number. There is none if the leaf is not one to split: it is the root or not rightmost, the
-    // entry does not come after all its items, or one of them is a posting list or marked as dead.
+    // entry does not come after all its items, or one of them is a posting list, marked as dead or
+    // damaged.
     std::optional<int> read_items(IndexTuple* items) const;
 
     BlockNumber block() const { return BufferGetBlockNumber(buffer_); }

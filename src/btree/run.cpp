@@ -27,9 +27,9 @@ bool is_concurrent(Relation table, const std::optional<ItemPointerData>& address
 // lone writer never comes here: its leaves must have the room that stock's would, for later keys.
 //
 // For a fill factor f, the first pass takes 50 of every f entries. A leaf that they fill to 50%
-// then spans keys enough to fill it to f%. They must be spread evenly, so entry i is taken if i *
-// 50 / f has just reached a whole number, which is when the remainder is below 50. At f = 90 those
-// are the entries 0, 2, 4, 6 and 8 of every nine. At 50 or less the first pass takes all.
+// then spans keys enough to fill it to f%. They must be spread evenly, so entry i is taken whenever
+// i * 50 / f has just reached a whole number, which is when the remainder is below 50. At f = 90
+// those are the entries 0, 2, 4, 6 and 8 of every nine. At 50 or less the first pass takes all.
 void fill_gap(Index& index, Relation table, const IndexTuple* entries, int count) {
     constexpr int kHalf = 50;
     const int fill_factor = std::max(BTGetFillFactor(index.rel), kHalf);

@@ -46,7 +46,8 @@ def test_vacuum_follows_items_to_a_block_that_it_has_passed(primary, session, op
                                "WHERE wait_event = 'BufferPin'")
             with session.adding_leaves():
                 session.load(last + 1, last + 20)
-            assert session.value(f"SELECT blkno < 6 FROM {PAGES} WHERE type = 'l' AND btpo_next = 0")
+            added = session.value(f"SELECT blkno FROM {PAGES} WHERE type = 'l' AND btpo_next = 0")
+            assert added < 6
         finally:
             reader("COMMIT")
         vacuum.result()
@@ -122,7 +123,8 @@ def test_writers_beside_vacuum_and_scans(session, open_session):
 
     def scan(reader):
         [(backward, forward, count)] = reader("""
-            SELECT array(SELECT k FROM t ORDER BY k DESC, pad DESC), array(SELECT k FROM t ORDER BY k),
+            SELECT array(SELECT k FROM t ORDER BY k DESC, pad DESC),
+                array(SELECT k FROM t ORDER BY k),
                 (SELECT count(*) FROM t WHERE ctid > '(0,0)')""")
         assert backward[::-1] == forward == sorted(set(forward))
         assert len(forward) == count and count % rows == 0
