@@ -2,7 +2,7 @@
 
 #include "btree/wanted.h"
 #include "counters/counters.h"
-#include "pg/btree_scan.h"
+#include "pg/btree_arrays.h"
 #include "pg/buffers.h"
 #include "pg/heap.h"
 
@@ -43,13 +43,13 @@ class HintedLeaf {
         page_ = BufferGetPage(buffer_);
     }
 
-    // Saves the items with the key, unless another leaf may have some too.
+    // Saves the items with the key, unless another leaf may have some too. Keys must rise.
     bool save_all(const Key& key, pg::LeafResult& result) {
         if (!is_live_leaf(page_)) return false;
         BTPageOpaque opaque = BTPageGetOpaque(page_);
         const int first = P_FIRSTDATAKEY(opaque);
         const int end = PageGetMaxOffsetNumber(page_) + 1;
-        const int from = first_not_before(key, first, end);
+        const int from = first_not_before(key, std::max(first, read_until_), end);
         if (from == first && !index_.map.is_past(*low_, key)) return false;
         const int to =
             gallop(from, end, 1, [&](int i) { return compare(i, key, Precision::Rough) == 0; });
@@ -60,7 +60,17 @@ class HintedLeaf {
         index_.recent.leaf_items = std::max(1, end - 1);
         index_.recent.entry_size = pg::item_size_on(page_);
         result.save_items(page_, from, to);
+        read_until_ = to;
+        spread_.reset();
         return true;
+    }
+
+    // The key's order against the high key, in the columns that both have.
+    int against_high_key(const Key& key) const {
+        if (P_RIGHTMOST(BTPageGetOpaque(page_))) return -1;
+        IndexTuple high_key = item_at(page_, P_HIKEY);
+        return index_.order.compare(key.tuple, high_key,
+                                    std::min(key.columns, columns_of_pivot(high_key)));
     }
 
     Buffer buffer() const { return buffer_; }
@@ -100,46 +110,140 @@ class HintedLeaf {
     std::optional<Spread> spread_;
     Buffer buffer_;
     Page page_;
+    int read_until_ = 0;
 };
 
-std::optional<bool> read_leaf(Index& index, IndexScanDesc scan, const Key& key, const Bound* low) {
-    const BlockNumber block = low->leaf;
-    HintedLeaf leaf(index, key, low);
-    pg::LeafResult result(scan);
-    if (!leaf.save_all(key, result)) {
-        leaf.release();
-        return std::nullopt;
+// One search of a scan. Each step may find that it is better left to the server.
+class Search {
+  public:
+    // `array` is null for a scan that has none.
+    Search(Index& index, IndexScanDesc scan, const pg::ArrayScan* array)
+        : index_(index), scan_(scan), array_(array), wanted_(index) {}
+
+    // Returns whether the scan is now on a row, or nothing if the server must search.
+    std::optional<bool> run() {
+        const bool is_read =
+            array_ != nullptr
+                ? wanted_.read(array_->conditions(), scan_->numberOfKeys, pg::ArrayScan::kFlags)
+                : wanted_.read(scan_->keyData, scan_->numberOfKeys);
+        if (!is_read) return std::nullopt;
+        const Bound* low = index_.map.find(wanted_.key());
+        std::optional<bool> found;
+        if (low == nullptr) {
+            index_.map.missed(wanted_.key());
+        } else if (!index_.map.is_on_both_sides(low[1], wanted_.key()) && !is_crowded(low[1])) {
+            found = read_leaf(low);
+        }
+        count(found.has_value() ? Counter::LookupHits : Counter::LookupMisses);
+        return found;
     }
 
-    // A descent would have ended on this very leaf, and read no other.
-    PredicateLockPage(index.rel, block, scan->xs_snapshot);
-    pg::count_index_search(scan);
-    scan->xs_recheck = false;
-    if (result.empty()) {
-        leaf.release();
-        return false;
+  private:
+    bool takes_more_elements() const { return pg::ArrayScan::kSearchesByLeaf && array_ != nullptr; }
+
+    // The server is quicker at a leaf that has many of the elements.
+    bool is_crowded(const Bound& high) {
+        constexpr int kMostElements = 4;
+        if (!takes_more_elements() || array_->elements_left() <= kMostElements) return false;
+        return !wanted_.replace_last(array_->element(kMostElements)) ||
+               !index_.map.is_past(high, wanted_.key()) ||
+               !wanted_.replace_last(array_->element(0));
     }
-    result.take_position(leaf.buffer(), block);
-    pg::pin_found_row(scan, index.recent.row_size);
-    return true;
+
+    // Returns how many elements the leaf has now served, or 0 if the server's search would have
+    // gone on to the next leaf, as it does for an element that equals the high key.
+    int save_more_elements(HintedLeaf& leaf, pg::LeafResult& result) {
+        int elements = 1;
+        for (; takes_more_elements() && elements < array_->elements_left(); elements++) {
+            if (!wanted_.replace_last(array_->element(elements))) return 0;
+            const int order = leaf.against_high_key(wanted_.key());
+            if (order > 0) break;
+            if (order == 0 || !leaf.save_all(wanted_.key(), result)) return 0;
+        }
+        return elements;
+    }
+
+    std::optional<bool> read_leaf(const Bound* low) {
+        const BlockNumber block = low->leaf;
+        HintedLeaf leaf(index_, wanted_.key(), low);
+        pg::LeafResult result(scan_);
+        const bool is_right_leaf = leaf.save_all(wanted_.key(), result);
+        const int elements = is_right_leaf ? save_more_elements(leaf, result) : 0;
+        if (elements == 0) {
+            leaf.release();
+            if (!is_right_leaf) index_.map.missed(wanted_.key());
+            return std::nullopt;
+        }
+
+        // A descent would have ended on this very leaf, and read no other.
+        PredicateLockPage(index_.rel, block, scan_->xs_snapshot);
+        pg::count_index_search(scan_);
+        scan_->xs_recheck = false;
+        if (result.empty()) {
+            leaf.release();
+        } else {
+            result.take_position(leaf.buffer(), block);
+            if (scan_->heapRelation != nullptr) pg::pin_found_row(scan_, index_.recent.row_size);
+        }
+        if (array_ != nullptr) array_->end_search(elements);
+        return !result.empty();
+    }
+
+    Index& index_;
+    IndexScanDesc scan_;
+    const pg::ArrayScan* array_;
+    Wanted wanted_;
+};
+
+bool may_use_hints(IndexScanDesc scan) {
+    return scan->parallel_scan == nullptr && !pg::snapshots_expire();
+}
+
+std::optional<bool> search(Index& index, IndexScanDesc scan, const pg::ArrayScan* array) {
+    return index.map.sits_out() ? std::nullopt : Search(index, scan, array).run();
+}
+
+std::optional<pg::ArrayScan> prepared_array(IndexScanDesc scan) {
+    const pg::ArrayScan array(scan);
+    if (!Wanted::has_fitting_form(scan->keyData, scan->numberOfKeys) || !array.prepare())
+        return std::nullopt;
+    return array;
+}
+
+bool next_row(Index& index, IndexScanDesc scan, const pg::ArrayScan& array) {
+    return array.next_row([&] { return search(index, scan, &array); });
 }
 
 }  // namespace
 
-std::optional<bool> start_at_hint(Index& index, IndexScanDesc scan) {
-    Wanted wanted(index);
-    if (!wanted.read(scan->keyData, scan->numberOfKeys) || scan->parallel_scan != nullptr ||
-        pg::snapshots_expire()) {
-        return std::nullopt;
+bool look_up_row(Index& index, IndexScanDesc scan) {
+    if (may_use_hints(scan)) {
+        if (!pg::ends_with_array(scan)) {
+            Assert(!pg::has_position(scan));
+            if (const std::optional<bool> found = search(index, scan, nullptr)) return *found;
+        } else if (const std::optional<pg::ArrayScan> array = prepared_array(scan)) {
+            return next_row(index, scan, *array);
+        }
     }
-    const Key key = wanted.key();
-    const Bound* low = index.map.find(key);
-    const bool spans_leaves = low != nullptr && index.map.is_on_both_sides(low[1], key);
-    std::optional<bool> found;
-    if (low != nullptr && !spans_leaves) found = read_leaf(index, scan, key, low);
-    count(found.has_value() ? Counter::LookupHits : Counter::LookupMisses);
-    if (!found.has_value() && !spans_leaves) index.map.missed(key);
-    return found;
+    return btgettuple(scan, ForwardScanDirection);
+}
+
+int64 look_up_bitmap(Index& index, IndexScanDesc scan, TIDBitmap* bitmap) {
+    if (!may_use_hints(scan)) return btgetbitmap(scan, bitmap);
+    int64 rows = 0;
+    if (!pg::ends_with_array(scan)) {
+        const std::optional<bool> found = search(index, scan, nullptr);
+        if (!found.has_value()) return btgetbitmap(scan, bitmap);
+        // The step after the last row gives up the position.
+        for (bool more = *found; more; more = _bt_next(scan, ForwardScanDirection)) {
+            rows += pg::add_saved_rows(scan, bitmap);
+        }
+        return rows;
+    }
+    const std::optional<pg::ArrayScan> array = prepared_array(scan);
+    if (!array) return btgetbitmap(scan, bitmap);
+    while (next_row(index, scan, *array)) rows += pg::add_saved_rows(scan, bitmap);
+    return rows;
 }
 
 }  // namespace seqcache::btree

@@ -1,12 +1,15 @@
-// Starts an equality scan at a hinted leaf instead of at the root.
+// Starts the searches of an equality scan at hinted leaves instead of at the root.
 #pragma once
 
 #include "btree/index.h"
 
 namespace seqcache::btree {
 
-// For a forward scan that has no position yet. Returns what btgettuple would, having left the scan
-// in a state that btgettuple continues from, or nothing if btgettuple must start it.
-std::optional<bool> start_at_hint(Index& index, IndexScanDesc scan);
+// Does what btgettuple would for a forward scan, and leaves the scan in a state that btgettuple can
+// go on from, in either direction.
+bool look_up_row(Index& index, IndexScanDesc scan);
+
+// Does what btgetbitmap would.
+int64 look_up_bitmap(Index& index, IndexScanDesc scan, TIDBitmap* bitmap);
 
 }  // namespace seqcache::btree

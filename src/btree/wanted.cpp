@@ -39,13 +39,14 @@ std::optional<int64> number_for(Oid equality, Datum value) {
 
 bool Wanted::has_fitting_form(const ScanKeyData* conditions, int count) {
     for (int i = 0; i < count; i++) {
-        if (!equates(conditions[i], i, SK_ISNULL | SK_SEARCHARRAY)) return false;
+        if (!equates(conditions[i], i, SK_ISNULL | (i == count - 1 ? SK_SEARCHARRAY : 0)))
+            return false;
     }
     return count > 0;
 }
 
 bool Wanted::read(const ScanKeyData* conditions, int count, int other_flags) {
-    clear();
+    tuple()->t_info = 0;
     for (int i = 0; i < count; i++) {
         const ScanKeyData& condition = conditions[i];
         if (!equates(condition, i, other_flags) || !append(condition, condition.sk_argument)) {
@@ -63,7 +64,7 @@ inline bool Wanted::append_integer(const ScanKeyData& condition, Datum value) {
         size_ += sizeof(narrowed);
         return narrowed == *number;
     };
-    switch (index_.order.kind(columns_++)) {
+    switch (index_.order.kind(columns_ - 1)) {
         case KeyOrder::Kind::Int64:
             return store(*number);
         case KeyOrder::Kind::Int32:
@@ -76,19 +77,21 @@ inline bool Wanted::append_integer(const ScanKeyData& condition, Datum value) {
 // Mirrors fill_val, except that a string keeps its header.
 bool Wanted::append(const ScanKeyData& condition, Datum value) {
     constexpr Size kWord = MAXIMUM_ALIGNOF;
+    const int position = columns_++;
     if (size_ + 2 * kWord > bytes_.size()) return false;
-    tuple()->t_info = 0;
+    last_ = &condition;
+    size_before_last_ = size_;
     memset(&bytes_[size_], 0, kWord);
-    size_ = TYPEALIGN(index_.order.alignment(columns_), size_);
-    if (index_.order.is_integer(columns_)) return append_integer(condition, value);
+    size_ = TYPEALIGN(index_.order.alignment(position), size_);
+    if (index_.order.is_integer(position)) return append_integer(condition, value);
 
     // Leans on _bt_first, which then compares with the column's own function.
     Relation rel = index_.rel;
-    if ((OidIsValid(condition.sk_subtype) && condition.sk_subtype != rel->rd_opcintype[columns_]) ||
-        condition.sk_collation != rel->rd_indcollation[columns_]) {
+    if ((OidIsValid(condition.sk_subtype) && condition.sk_subtype != rel->rd_opcintype[position]) ||
+        condition.sk_collation != rel->rd_indcollation[position]) {
         return false;
     }
-    const auto* column = TupleDescAttr(RelationGetDescr(rel), columns_++);
+    const auto* column = TupleDescAttr(RelationGetDescr(rel), position);
     if (column->attbyval) {
         store_att_byval(&bytes_[size_], value, column->attlen);
         size_ += column->attlen;

@@ -3,7 +3,7 @@
 #include "btree/lookup.h"
 #include "btree/single.h"
 #include "btree/wanted.h"
-#include "pg/btree_scan.h"
+#include "pg/btree_arrays.h"
 #include "settings/settings.h"
 
 namespace seqcache::btree {
@@ -37,45 +37,59 @@ bool insert(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation 
     return is_unique;
 }
 
-pg_noinline bool start_scan(IndexScanDesc scan, ScanDirection direction) {
-    if (ScanDirectionIsForward(direction) && is_on(settings.btree_lookups)) {
-        Index& index = Index::of_wrapped(scan->indexRelation);
-        if (const std::optional<bool> found = start_at_hint(index, scan)) return *found;
+// Leans on btgettuple, which goes on from any valid position.
+bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
+    const bool may_search =
+        !pg::has_position(scan) || (!pg::has_saved_rows(scan) && pg::ends_with_array(scan));
+    if (may_search && ScanDirectionIsForward(direction) && is_on(settings.btree_lookups)) {
+        return look_up_row(Index::of_wrapped(scan->indexRelation), scan);
     }
     return btgettuple(scan, direction);
 }
 
-// Leans on btgettuple, which goes on from any valid position.
-bool get_tuple(IndexScanDesc scan, ScanDirection direction) {
-    if (pg::has_position(scan) || Index::of_wrapped(scan->indexRelation).map.sits_out()) {
-        return btgettuple(scan, direction);
-    }
-    return start_scan(scan, direction);
+int64 get_bitmap(IndexScanDesc scan, TIDBitmap* bitmap) {
+    if (!is_on(settings.btree_lookups)) return btgetbitmap(scan, bitmap);
+    return look_up_bitmap(Index::of_wrapped(scan->indexRelation), scan, bitmap);
 }
 
 // Another extension may have wrapped it.
 bool is_plain_btree(Relation index) {
     const IndexAmRoutine* routine = index->rd_indam;
     return routine->aminsert == btinsert && routine->amgettuple == btgettuple &&
-           index->rd_rel->relam == BTREE_AM_OID && !IsCatalogRelation(index);
+           routine->amgetbitmap == btgetbitmap && index->rd_rel->relam == BTREE_AM_OID &&
+           !IsCatalogRelation(index);
 }
 
 // Until it has been searched a few times, an index gets nothing of its own. It shares this routine,
 // which only counts.
 IndexAmRoutine watching;
 
-bool get_watched_tuple(IndexScanDesc scan, ScanDirection direction) {
-    constexpr int kSearchesBeforeWrapping = 8;
+bool has_long_array(IndexScanDesc scan) {
+    constexpr Size kLongArrayBytes = 512;
+    if (!pg::ends_with_array(scan)) return false;
+    const ScanKeyData& last = scan->keyData[scan->numberOfKeys - 1];
+    return (last.sk_flags & SK_ISNULL) == 0 &&
+           toast_raw_datum_size(last.sk_argument) > kLongArrayBytes;
+}
+
+// Returns whether the index has been wrapped for this scan.
+bool count_scan(IndexScanDesc scan) {
+    constexpr int kScansBeforeWrapping = 8;
     // Indexes that share a count are just wrapped sooner.
-    static std::array<uint8, 251> searches;
-    if (!pg::has_position(scan)) {
-        uint8& count = searches[RelationGetRelid(scan->indexRelation) % searches.size()];
-        if (++count == kSearchesBeforeWrapping) {
-            count = 0;
-            wrap(scan->indexRelation);
-        }
-    }
-    return btgettuple(scan, direction);
+    static std::array<uint8, 251> scans;
+    uint8& count = scans[RelationGetRelid(scan->indexRelation) % scans.size()];
+    if (++count < kScansBeforeWrapping && !has_long_array(scan)) return false;
+    count = 0;
+    return wrap(scan->indexRelation) != nullptr;
+}
+
+bool get_watched_tuple(IndexScanDesc scan, ScanDirection direction) {
+    return !pg::has_position(scan) && count_scan(scan) ? get_tuple(scan, direction)
+                                                       : btgettuple(scan, direction);
+}
+
+int64 get_watched_bitmap(IndexScanDesc scan, TIDBitmap* bitmap) {
+    return count_scan(scan) ? get_bitmap(scan, bitmap) : btgetbitmap(scan, bitmap);
 }
 
 void watch(Relation index, const ScanKeyData* conditions, int count) {
@@ -86,6 +100,7 @@ void watch(Relation index, const ScanKeyData* conditions, int count) {
         memcpy(&stock, index->rd_indam, sizeof(stock));
         watching = stock;
         watching.amgettuple = get_watched_tuple;
+        watching.amgetbitmap = get_watched_bitmap;
     }
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the server zeroes the padding
     if (memcmp(index->rd_indam, &stock, sizeof(stock)) == 0) {
@@ -102,6 +117,9 @@ bool watch_below(PlanState* node, void* /*context*/) {
     } else if (IsA(node, IndexOnlyScanState)) {
         const auto* scan = reinterpret_cast<IndexOnlyScanState*>(node);
         watch(scan->ioss_RelationDesc, scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
+    } else if (IsA(node, BitmapIndexScanState)) {
+        const auto* scan = reinterpret_cast<BitmapIndexScanState*>(node);
+        watch(scan->biss_RelationDesc, scan->biss_ScanKeys, scan->biss_NumScanKeys);
     }
     return pg::walk_children(node, watch_below, nullptr);
 }
@@ -126,6 +144,7 @@ Index* wrap(Relation index) {
         auto* wrapped = pg::make_in<Index>(index->rd_indexcxt, index);
         wrapped->routine.aminsert = insert;
         wrapped->routine.amgettuple = get_tuple;
+        wrapped->routine.amgetbitmap = get_bitmap;
         index->rd_indam = &wrapped->routine;
     }
     return &Index::of_wrapped(index);

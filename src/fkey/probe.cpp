@@ -12,7 +12,8 @@ namespace seqcache::fkey {
 
 namespace {
 
-// The planner's test: an index built over broken HOT chains is of no use to older snapshots.
+// An index built over broken HOT chains is of no use to older snapshots. Mirrors the test in
+// get_relation_info.
 bool may_be_read(Relation index) {
     return index->rd_index->indisvalid &&
            (!index->rd_index->indcheckxmin ||
@@ -83,7 +84,8 @@ bool Probe::fetch_row(int columns, const KeyValues& values) {
 
 // Stock does the waiting, and decides what its outcome means. Locking the newer versions of an
 // updated row waits whatever the policy. If an update slips in after the test for one, that wait is
-// the one that stock's query would have, with the same page pinned.
+// the one that stock's query would have, with the same page pinned. Mirrors ExecLockRows.
+// Leans on heap_lock_tuple.
 bool Probe::lock_row() {
     ItemPointerData address = row_->tts_tid;
     HeapTuple parent = ExecFetchSlotHeapTuple(row_, false, nullptr);

@@ -9,6 +9,22 @@ inline BTScanOpaque state_of(IndexScanDesc scan) { return static_cast<BTScanOpaq
 
 inline bool has_position(IndexScanDesc scan) { return BTScanPosIsValid(state_of(scan)->currPos); }
 
+// Whether a forward scan that has a position has more rows from the same leaf.
+inline bool has_saved_rows(IndexScanDesc scan) {
+    const BTScanPosData& position = state_of(scan)->currPos;
+    return position.itemIndex < position.lastItem;
+}
+
+// Adds the current row and the others from its leaf, and returns how many. Mirrors btgetbitmap.
+inline int add_saved_rows(IndexScanDesc scan, TIDBitmap* bitmap) {
+    BTScanPosData& position = state_of(scan)->currPos;
+    const int first = std::exchange(position.itemIndex, position.lastItem);
+    for (int i = first; i <= position.lastItem; i++) {
+        tbm_add_tuples(bitmap, &position.items[i].heapTid, 1, false);
+    }
+    return position.lastItem + 1 - first;
+}
+
 // The result of a forward scan, as it is read from one locked leaf.
 class LeafResult {
   public:

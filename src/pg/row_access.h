@@ -5,7 +5,7 @@
 
 namespace seqcache::pg {
 
-// Drops the pins of a btree scan, which must be restarted before its next use.
+// Drops the pins of a btree scan, which must be restarted before its next use. Leans on btrescan.
 inline void unpin_btree_scan(IndexScanDesc scan) {
     if (BTScanPosIsPinned(static_cast<BTScanOpaque>(scan->opaque)->currPos)) {
         index_rescan(scan, nullptr, scan->numberOfKeys, nullptr, 0);
@@ -22,6 +22,7 @@ inline void switch_slot(TupleTableSlot*& slot, TupleTableSlot* next) {
 
 // Puts a heap row that this transaction has inserted into a table's slot, reusing the slot's pin.
 // That is enough to read it: nothing prunes such a row, and nothing moves it on a pinned page.
+// Mirrors heap_fetch.
 inline void fetch_own_row(Relation table, BlockNumber block, int offset, TupleTableSlot* slot) {
     Assert(TTS_IS_BUFFERTUPLE(slot));
     auto* holder = reinterpret_cast<BufferHeapTupleTableSlot*>(slot);
