@@ -27,6 +27,7 @@ bool insert_now(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relat
 bool insert(Relation rel, Datum* values, bool* nulls, ItemPointer row, Relation table,
             IndexUniqueCheck check, bool key_unchanged, IndexInfo* info) {
     auto* listener = info != nullptr ? static_cast<Listener*>(info->ii_AmCache) : nullptr;
+    if (listener != nullptr && key_unchanged) listener->precedes_unchanged_key();
     if (listener != nullptr && !key_unchanged && listener->takes_entry(values, nulls, row)) {
         return false;
     }

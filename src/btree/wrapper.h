@@ -21,6 +21,9 @@ class Listener {
         return false;
     }
 
+    // The entry that comes next has such a key, and goes in at once.
+    virtual void precedes_unchanged_key() {}
+
     // The row's entry is in a unique index, which leaves it to the caller what becomes of the row.
     virtual void found_possible_duplicate(Relation /*table*/, const ItemPointerData& /*row*/) {}
 };

@@ -37,7 +37,7 @@ class PendingFeed final : public Feed, public btree::Listener {
 
     // Whether a full leaf splits or sheds old versions depends on the entry that finds it full, so
     // such an entry must not overtake others. Where they are frequent, nothing is put off.
-    void precedes_unchanged_key() {
+    void precedes_unchanged_key() override {
         constexpr int kPause = 32;
         if (std::exchange(pause_, kPause) == 0) entries_.flush();
     }
