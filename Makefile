@@ -16,7 +16,7 @@ ISOLATION = $(call names,test/isolation/specs/*.spec)
 ISOLATION_OPTS = --inputdir=$(srcdir)/test/isolation
 
 # These set up all that they need, so they must work before PGXS is installed.
-TASKS = demo bench test test-matrix lint dist deb
+TASKS = demo bench test test-matrix fuzz lint dist deb
 
 ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
@@ -47,6 +47,9 @@ test:
 	@$(PYTHON) -m tools.runner $(SUITES)
 test-matrix:
 	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert cassert18 16 17 18) -- $(SUITES)
+fuzz:
+	@tools/need python3-psycopg2
+	@export PYTHONPATH=. && $(PYTHON) test/reader/fuzz.py $(ARGS)
 lint:
 	@$(PYTHON) -m tools.runner lint
 dist deb:

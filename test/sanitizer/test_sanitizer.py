@@ -1,8 +1,4 @@
-"""The regress and isolation suites, with the library built for ASan and UBSan.
-
-The sanitizers see the stack, globals and whole blocks of the server's allocator. Writes past a
-small chunk inside a block are found by the server itself, which must be one with assertions.
-"""
+"""The regress and isolation suites, with the library built for ASan and UBSan."""
 
 import re
 import shutil
@@ -11,36 +7,28 @@ from contextlib import suppress
 import psycopg2
 import pytest
 
-from tools.installation import Installation, chosen_postgres
-from tools.matrix import matrix_postgres
-from tools.server import Server
+from tools.sanitizer import FINDING, asserting_postgres, first_finding, sanitized_build_dir
+from tools.sanitizer import sanitized_installation, sanitized_server
 from tools.suites import count_results
-from tools.system import BUILD, ROOT, attempt, hand_over, run
+from tools.system import ROOT, attempt, hand_over, run
 
-COMPILER = "CXX=g++ -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
-# The server frees nothing at exit, and measures its stack's depth by the addresses of locals.
-OPTIONS = "ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0"
-FINDING = re.compile(r"AddressSanitizer: \S+|runtime error: .*|detected write past chunk end|TRAP")
 PLANTED = "test/sanitizer/planted.so"
 
 
 @pytest.fixture(scope="module")
 def postgres():
-    chosen = chosen_postgres()
-    asserting = "--enable-cassert" in chosen.config["CONFIGURE"]
-    return chosen if asserting else matrix_postgres("cassert18")
+    return asserting_postgres()
 
 
 @pytest.fixture(scope="module")
 def build_dir(postgres):
-    return BUILD / f"{postgres.build_dir.name}-sanitized"
+    return sanitized_build_dir(postgres)
 
 
 @pytest.fixture(scope="module")
 def sanitized(postgres, build_dir):
-    installation = Installation(postgres)
     (build_dir / PLANTED).parent.mkdir(parents=True, exist_ok=True)
-    postgres.make(COMPILER, "install", PLANTED, f"DESTDIR={installation.root}", build_dir=build_dir)
+    installation = sanitized_installation(postgres, PLANTED)
     shutil.copy(build_dir / PLANTED, installation.pkglibdir)
     hand_over(installation.root)
     return installation
@@ -48,12 +36,8 @@ def sanitized(postgres, build_dir):
 
 @pytest.fixture
 def checked_server(sanitized):
-    runtimes = [run(["g++", f"-print-file-name={name}"]).strip()
-                for name in ("libasan.so", "libubsan.so")]
-    server = Server(sanitized, {"fsync": "off"})
-    server.start(launcher=["env", f"LD_PRELOAD={':'.join(runtimes)}", OPTIONS])
-    yield server
-    server.remove()
+    with sanitized_server(sanitized, {"fsync": "off"}) as server:
+        yield server
 
 
 def test_library_is_instrumented(sanitized):
@@ -67,9 +51,8 @@ def test_library_is_instrumented(sanitized):
 def test_suite(postgres, build_dir, checked_server, left_out, tests):
     result = attempt(postgres.make_command("installcheck", f"{left_out}="),
                      {**postgres.env, **checked_server.env()}, cwd=build_dir)
-    log = checked_server.log()
-    if finding := FINDING.search(log):
-        pytest.fail(log[max(0, finding.start() - 500):][:6000], pytrace=False)
+    if finding := first_finding(checked_server):
+        pytest.fail(finding, pytrace=False)
     assert result.returncode == 0, result.stdout
     names = {re.sub(r"_\d$", "", test.stem) for test in ROOT.glob(tests)}
     assert count_results(result.stdout).passed == len(names)
