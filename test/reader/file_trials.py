@@ -37,8 +37,8 @@ class Dialect:
     def choose(random: Random) -> "Dialect":
         is_csv = random.random() < 0.6
         quote = random.choice("\"\"\"'")
-        return Dialect(is_csv, random.choice(",,;|\t" if is_csv else "\t\t|,-"),
-                       random.choice(["" if is_csv else "\\N"] * 3 + ["", "NULL", "nothing at all"]),
+        null = random.choice(["" if is_csv else "\\N"] * 3 + ["", "NULL", "nothing at all"])
+        return Dialect(is_csv, random.choice(",,;|\t" if is_csv else "\t\t|,-"), null,
                        quote, random.choice([quote] * 4 + ["\\", "\\", "a", ","]),
                        random.random() < 0.2)
 
@@ -88,8 +88,8 @@ class FileTrial:
     def table(self) -> str:
         random = self.random
         columns = [f"{name} {kind.name}" for name, kind in self.types.items()]
-        extras = ["dropped int", random.choice(["id serial", "absent int", "sum int DEFAULT 1 + 2"])]
-        for extra in extras:
+        unlisted = random.choice(["id serial", "id serial", "absent int", "sum int DEFAULT 1 + 2"])
+        for extra in ("dropped int", unlisted):
             columns.insert(random.randint(0, len(columns)), extra)
         changes = [f"ALTER {name} SET DEFAULT {literal(value.encode('ascii', 'replace').decode())}"
                    for name, value in self.defaults.items()]
@@ -119,13 +119,14 @@ class FileTrial:
         def field(name: str) -> str:
             kind, chance = self.types[name], self.random.random()
             if self.random.random() < oddity:
-                return self.random.choice([self.dialect.null, "\\D", self.dialect.field(self.dialect.null),
-                                           *[self.dialect.field(self.value(kind, False))] * 3])
+                null, unusual = self.dialect.null, self.dialect.field(self.value(kind, False))
+                return self.random.choice([null, "\\D", self.dialect.field(null), *[unusual] * 3])
             if chance < 0.1 and kind.name != "required":
                 return self.dialect.null
             if chance < 0.2 and self.has_markers and name in self.defaults:
                 return "\\D"
-            repeats = self.random.choice([9, 300, 4000]) if kind.name == "text" and chance > 0.995 else 1
+            is_long = kind.name == "text" and chance > 0.995
+            repeats = self.random.choice([9, 300, 4000]) if is_long else 1
             return self.dialect.field(self.value(kind) * repeats)
         return self.dialect.delimiter.join(map(field, self.listed))
 

@@ -10,8 +10,8 @@ from random import Random
 
 def digits(random: Random, count: int) -> str:
     """Often only those that carry, round or vanish."""
-    return "".join(random.choices(random.choice(["0123456789", "0123456789", "09", "0", "9", "459"]),
-                                  k=count))
+    alphabet = random.choice(["0123456789", "0123456789", "09", "0", "9", "459"])
+    return "".join(random.choices(alphabet, k=count))
 
 
 def sign(random: Random) -> str:
@@ -24,7 +24,8 @@ def integer(bits: int) -> Callable[[Random], str]:
 
 def integer_limits(bits: int) -> list[str]:
     edges = [2 ** (bits - 1), 2 ** bits, 2 ** 64, 10 ** 8, 10 ** 16, 10 ** 19]
-    return [*(f"{minus}{edge + step}" for edge in edges for step in (-1, 0, 1) for minus in ("", "-")),
+    return [*(f"{minus}{edge + step}" for edge in edges for step in (-1, 0, 1)
+              for minus in ("", "-")),
             "-0", "+0", "007", "0" * 25 + "1", "-", "+", "--1", "1_000", "0x1F", "1.0", "1e3"]
 
 
@@ -37,8 +38,9 @@ def decimal(whole: int, fraction: int) -> Callable[[Random], str]:
 
 
 NUMBER_LIMITS = [
-    "0", "-0", "-0.000", ".", "-.", "1.", ".5", "-.5", "1..2", "NaN", "Infinity", "-inf", "1e", "e1",
-    "1e5", "1E-5", "1e+5", "1.e2", "1e1.5", "1e 1", "0e99", "-0e-5", "1e99999", "0x10", "1_0.5",
+    "0", "-0", "-0.000", ".", "-.", "1.", ".5", "-.5", "1..2", "NaN", "Infinity", "-inf", "1e",
+    "e1", "1e5", "1E-5", "1e+5", "1.e2", "1e1.5", "1e 1", "0e99", "-0e-5", "1e99999", "0x10",
+    "1_0.5",
     *(f"{minus}{'9' * whole}.{'9' * nines}{last}" for whole in (0, 1, 3, 4, 5, 10)
       for nines in (0, 1, 2, 4) for last in "45" for minus in ("", "-")),
     *(f"0.{'0' * zeros}5" for zeros in (1, 2, 3, 4, 5, 26, 27, 60, 61, 62, 63)),
@@ -61,7 +63,8 @@ def floating(code: str) -> Callable[[Random], str]:
         if random.random() < 0.5:
             return sign(random) + random.choice([repr(value), f"{value:.6g}", f"{value:.3E}"])
         [bits] = struct.unpack(whole, struct.pack(code, value))
-        low, high = (Decimal(struct.unpack(code, struct.pack(whole, n))[0]) for n in (bits, bits + 1))
+        low, high = (Decimal(struct.unpack(code, struct.pack(whole, n))[0])
+                     for n in (bits, bits + 1))
         return f"{(low + high) / 2:.18e}"
     return spell
 
@@ -90,15 +93,16 @@ def date(random: Random) -> str:
 DATE_LIMITS = [
     *(f"{year}-02-{day}" for year in (1900, 2000, 2023, 2024) for day in (28, 29, 30)),
     *(f"2024-{month:02}-{day:02}" for month in range(14) for day in (0, 31, 32)),
-    "0000-01-01", "0001-01-01", "0012-11-10", "9999-12-31", "10000-01-01", "01-02-2003", "01/02/2003",
-    "2024-13-01", "20240102", "2024-1-2", "2024-01-02 BC", "infinity", "epoch", "2024-01-02T",
+    "0000-01-01", "0001-01-01", "0012-11-10", "9999-12-31", "10000-01-01", "01-02-2003",
+    "01/02/2003", "2024-13-01", "20240102", "2024-1-2", "2024-01-02 BC", "infinity", "epoch",
+    "2024-01-02T",
 ]
 
 
 def timestamp(random: Random) -> str:
     hour, minute, second = (random.choice([0, top, random.randint(0, top)]) for top in (23, 59, 59))
-    fraction = random.choice(["", "." + digits(random, random.randint(1, 6)),
-                              f".{random.randrange(999_999):06}{random.choice(['5', '500', '499'])}"])
+    near_tie = f".{random.randrange(999_999):06}{random.choice(['5', '500', '499'])}"
+    fraction = random.choice(["", "." + digits(random, random.randint(1, 6)), near_tie])
     hours = f"{random.choice('+-')}{random.randint(0, 15):02}"
     minutes = f"{random.randint(0, 59):02}"
     zone = random.choice(["", "", "Z", hours, f"{hours}:{minutes}", f" {hours}{minutes}",
@@ -114,8 +118,8 @@ TIMESTAMP_LIMITS = [
     *(f"2024-03-31T{time}" for time in ("24:00:00", "24:00:01", "23:59:60", "23:60:00", "12:30",
                                         "12:30.5", "1:02:03", "12:00:00 PM", "12:00:00 ")),
     *(f"2024-03-31 12:00:00{zone}" for zone in (
-        "+16", "-16:00", "+15:60", "+15:59:60", "+1", "+130", "+013000", "+01:", "+01:3", "-00", "z",
-        " Z", "ZZ", "Z+01", " UTC", " EST", "  +01", "+ 1", "+01 BC", " Europe/Paris")),
+        "+16", "-16:00", "+15:60", "+15:59:60", "+1", "+130", "+013000", "+01:", "+01:3", "-00",
+        "z", " Z", "ZZ", "Z+01", " UTC", " EST", "  +01", "+ 1", "+01 BC", " Europe/Paris")),
 ]
 
 
@@ -141,18 +145,21 @@ BOOLEANS = ["t", "f", "true", "false", "TRUE", "False", "1", "0", "yes", "no", "
 
 DIRECT_TYPES = [
     *(Type(f"int{bits // 8}", integer(bits), integer_limits(bits)) for bits in (16, 32, 64)),
-    Type("bool", lambda random: random.choice(BOOLEANS), ["o", "of", "T", "y", "tr", "10", " t", ""]),
+    Type("bool", lambda random: random.choice(BOOLEANS),
+         ["o", "of", "T", "y", "tr", "10", " t", ""]),
     Type("text", text(40), TEXT_LIMITS),
     Type("varchar", text(40), TEXT_LIMITS),
     Type("bpchar", text(40), TEXT_LIMITS),
     *(Type(f"{name}({size})", text(size), TEXT_LIMITS)
       for name in ("varchar", "char") for size in (1, 5, 20)),
     Type("numeric", decimal(30, 30), NUMBER_LIMITS),
-    *(Type(f"numeric({precision},{scale})", decimal(precision - scale - 1, scale + 3), NUMBER_LIMITS)
+    *(Type(f"numeric({precision},{scale})",
+           decimal(precision - scale - 1, scale + 3), NUMBER_LIMITS)
       for precision, scale in ((12, 2), (4, 0), (5, 4), (10, 5), (38, 19), (9, 8))),
     Type("float4", floating("f"), FLOAT_LIMITS),
     Type("float8", floating("d"), FLOAT_LIMITS),
-    Type("uuid", uuid, ["{" + "a" * 32 + "}", "a" * 31, "a" * 33, "a" * 36, "-" * 36, "abcd-" * 7 + "abcd"]),
+    Type("uuid", uuid,
+         ["{" + "a" * 32 + "}", "a" * 31, "a" * 33, "a" * 36, "-" * 36, "abcd-" * 7 + "abcd"]),
     Type("date", date, DATE_LIMITS),
     *(Type(name + precision, timestamp, TIMESTAMP_LIMITS)
       for name in ("timestamp", "timestamptz") for precision in ("", "(0)", "(3)")),

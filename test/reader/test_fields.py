@@ -9,7 +9,8 @@ from field_trials import binary_of, binary_trial, load_text, sent_values, table_
 from spellings import DIRECT_TYPES, ODD_NUMERICS, date, timestamp
 
 each_type = pytest.mark.parametrize("kind", DIRECT_TYPES, ids=lambda kind: kind.name)
-each_limit = pytest.mark.parametrize("kind", DIRECT_TYPES + ODD_NUMERICS, ids=lambda kind: kind.name)
+each_limit = pytest.mark.parametrize("kind", DIRECT_TYPES + ODD_NUMERICS,
+                                     ids=lambda kind: kind.name)
 
 
 def load_directly(twins, type_name, values, setup=""):
@@ -32,7 +33,8 @@ def test_usual_binary(twins, seed, kind):
     random = Random(seed)
     values = sent_values(twins, kind.name, [kind.usual(random) for _ in range(200)])
     with twins.counting() as counts:
-        twins.load("COPY t FROM STDIN (FORMAT binary)", binary_of(values), setup=table_for(kind.name))
+        twins.load("COPY t FROM STDIN (FORMAT binary)", binary_of(values),
+                   setup=table_for(kind.name))
     assert (counts["rows"], counts["lines_declined"], counts["fields_declined"]) == (200, 0, 0)
 
 
@@ -125,3 +127,17 @@ def test_letters_with_another_meaning(twins, abbreviations, setting, value):
         load_text(twins, "timestamptz", ["2024-01-01"] * 3 + [value], f"SET LOCAL {setting}")
     assert counts["lines_declined"] == 1
     assert counts["fields_declined"] == 1 or setting.startswith("TimeZone")
+
+
+@pytest.mark.parametrize("change", ["TimeZone = 'Asia/Tokyo'", "timezone_abbreviations = 'Zed'"])
+def test_trigger_changes_a_setting_between_rows(twins, abbreviations, change):
+    trigger = f"""
+        CREATE FUNCTION pg_temp.change() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN SET LOCAL {change}; RETURN NEW; END $$;
+        CREATE TRIGGER change BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.value > '2030-01-01')
+        EXECUTE FUNCTION pg_temp.change()"""
+    same = ["2024-01-02 03:04:05", "2024-01-02 03:04:05Z"] * 50
+    with twins.counting() as counts:
+        outcome = load_text(twins, "timestamptz", [*same, "2040-01-01", *same], trigger)
+    assert sorted(outcome.tuples.values()) == [1, 50, 150]
+    assert 1 <= counts["lines_declined"] < 100
