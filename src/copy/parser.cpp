@@ -13,7 +13,8 @@ Parser::Parser(CopyFromState copy, EState* estate)
       width_(RelationGetNumberOfAttributes(copy->rel)),
       has_default_marker_(pg::default_marker(copy) != nullptr),
       is_possible_(kIsLittleEndian && copy->attnumlist != NIL &&
-                   copy->convert_select_flags == nullptr && Splitter::suits(copy)),
+                   copy->convert_select_flags == nullptr && !pg::reports_soft_errors(copy) &&
+                   Splitter::suits(copy)),
       input_(copy, kReadAhead),
       splitter_(copy) {
     columns_.make_room_for(list_length(copy->attnumlist));
@@ -91,12 +92,6 @@ inline void Parser::take_line() {
     copy_->line_buf_valid = true;
 }
 
-void Parser::put_line_back() {
-    input_.move_to(line_);
-    copy_->cur_lineno -= 1 + splitter_.quoted_newlines();
-    is_in_step_ = false;
-}
-
 // Text and CSV
 
 // A marker in a column that has no default is an error.
@@ -134,7 +129,9 @@ bool Parser::call_input(const Column& column, Field field, Datum& value, bool& i
 // After a soft error the server goes on pointing at the field in its own buffer, and shows whatever
 // is there if the next line is malformed. So it splits this line too.
 void Parser::show_soft_error(int position, Field field) {
-    put_line_back();
+    input_.move_to(line_);
+    copy_->cur_lineno -= 1 + splitter_.quoted_newlines();
+    is_in_step_ = false;
     char** fields = nullptr;
     int count = 0;
     NextCopyFromRawFields(copy_, &fields, &count);
@@ -143,8 +140,8 @@ void Parser::show_soft_error(int position, Field field) {
                                                         : fields[position];
 }
 
+// Returns false after a soft error.
 inline bool Parser::parse_text(Datum* values, bool* nulls, pg::Arena& arena) {
-    if (unlikely(has_default_marker_) && !marks_only_defaults()) return false;
     take_line();
     copy_->cur_attname = copy_->cur_attval = nullptr;
     const Field* next_field = splitter_.fields();
@@ -167,18 +164,13 @@ inline bool Parser::parse_text(Datum* values, bool* nulls, pg::Arena& arena) {
             value = 0;
             continue;
         }
-        // The notice is the server's to word. Nothing has been called for this line yet.
-        if (pg::reports_soft_errors(copy_)) {
-            put_line_back();
-            return false;
-        }
         if (!call_input(column, field, value, nulls[column.number])) {
             show_soft_error(static_cast<int>(&column - columns_.begin()), field);
             for (const Column* rest = &column + 1; rest < columns_.end(); rest++) {
                 values[rest->number] = 0;
                 nulls[rest->number] = true;
             }
-            break;
+            return false;
         }
     }
     return true;
@@ -239,7 +231,7 @@ void Parser::compute_defaults(Datum* values, bool* nulls) {
 
 // Returns false, with nothing consumed, if the line is left to the server.
 inline bool Parser::read_directly(Datum* values, bool* nulls) {
-    if (!find_line()) return false;
+    if (!find_line() || (unlikely(has_default_marker_) && !marks_only_defaults())) return false;
     if (columns_.size() < width_) {
         std::fill_n(values, width_, 0);
         std::fill_n(nulls, width_, true);
@@ -249,8 +241,8 @@ inline bool Parser::read_directly(Datum* values, bool* nulls) {
     pg::Arena& arena = kept_in_ != nullptr ? *kept_in_ : own_arena_;
     if (copy_->opts.binary) {
         parse_binary(values, nulls, arena);
-    } else if (!parse_text(values, nulls, arena)) {
-        return false;
+    } else if (!parse_text(values, nulls, arena) && !pg::kComputesDefaultsOfBadLines) {
+        return true;
     }
     if (copy_->num_defaults > 0) compute_defaults(values, nulls);
     return true;

@@ -38,7 +38,6 @@ class Parser {
     Split split();
     Split split_binary();
     void take_line();
-    void put_line_back();
 
     bool parse_text(Datum* values, bool* nulls, pg::Arena& arena);
     bool marks_only_defaults();

@@ -39,6 +39,9 @@ inline ExprState* missing_default(CopyFromState copy, int i) {
 #endif
 }
 
+// Whether a line that ON_ERROR skips gets its defaults all the same, and so uses up ids.
+constexpr bool kComputesDefaultsOfBadLines = PG_VERSION_NUM >= 180000;
+
 // Whether the server sends a notice for each line that ON_ERROR skips.
 inline bool reports_soft_errors([[maybe_unused]] CopyFromState copy) {
 #if PG_VERSION_NUM >= 170000
