@@ -17,7 +17,6 @@ struct Row {
     // Where COPY read it.
     uint64 line_number;
     const char* line;
-    bool fills_stock_buffer;
     List* recheck;  // deferrable indexes, while the row's triggers are put off
 
     HeapTuple tuple() { return &heap_slot.tupdata; }
