@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from bench.jobs import files, keyed, loads, lookups, neutral, real, sequences, shapes, statements
-from bench.jobs import survey
+from bench.jobs import files, keyed, loads, lookups, neutral, real, rising, sequences, shapes
+from bench.jobs import statements, survey
 
 GROUPS = {"keyed": keyed.JOBS, "sequences": sequences.JOBS, "shapes": shapes.JOBS,
           "neutral": neutral.JOBS, "real": real.JOBS, "lookups": lookups.JOBS,
           "files": files.JOBS, "loads": loads.JOBS, "statements": statements.JOBS,
-          "survey": survey.JOBS}
+          "rising": rising.JOBS, "survey": survey.JOBS}
 JOBS = [replace(job, name=f"{group}/{job.name}") for group, jobs in GROUPS.items() for job in jobs]

@@ -13,8 +13,8 @@ ROWS = Rows("t", {"b": "g::bigint"})
 BASE = Job("", SCHEMA, sql_file("scripts/keyed_insert.sql"), rows=100_000,
            variables={"table": "t", "table_sequence": "t_a_seq"})
 INSERT = replace(BASE, counters=INSERTED + APPENDED + ("sequence_values",))
-ONE_WRITER = replace(INSERT, target=6, wal_saving=2.5, index_growth=1.0, more_arms=(CACHE_1000,))
-COPY = replace(BASE, target=4, counters=APPENDED)
+ONE_WRITER = replace(INSERT, target=6.5, wal_saving=3.2, index_growth=1.0, more_arms=(CACHE_1000,))
+COPY = replace(BASE, target=5, counters=APPENDED)
 
 JOBS = [
     replace(ONE_WRITER, name="serial", other_engines=True, demo="INSERT, key only"),
