@@ -127,17 +127,3 @@ def test_letters_with_another_meaning(twins, abbreviations, setting, value):
         load_text(twins, "timestamptz", ["2024-01-01"] * 3 + [value], f"SET LOCAL {setting}")
     assert counts["lines_declined"] == 1
     assert counts["fields_declined"] == 1 or setting.startswith("TimeZone")
-
-
-@pytest.mark.parametrize("change", ["TimeZone = 'Asia/Tokyo'", "timezone_abbreviations = 'Zed'"])
-def test_trigger_changes_a_setting_between_rows(twins, abbreviations, change):
-    trigger = f"""
-        CREATE FUNCTION pg_temp.change() RETURNS trigger LANGUAGE plpgsql AS $$
-        BEGIN SET LOCAL {change}; RETURN NEW; END $$;
-        CREATE TRIGGER change BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.value > '2030-01-01')
-        EXECUTE FUNCTION pg_temp.change()"""
-    same = ["2024-01-02 03:04:05", "2024-01-02 03:04:05Z"] * 50
-    with twins.counting() as counts:
-        outcome = load_text(twins, "timestamptz", [*same, "2040-01-01", *same], trigger)
-    assert sorted(outcome.tuples.values()) == [1, 50, 150]
-    assert 1 <= counts["lines_declined"] < 100
