@@ -96,12 +96,12 @@ inline const char* KeyOrder::start_of(const Column& column, const char* after_pr
 }
 
 int KeyOrder::call_function(Column& column, const char* a, const char* b) const {
-    // By then the alphabet costs a small part of what the calls have.
+    // An index that is hardly used would not repay the calls that an alphabet makes.
     constexpr int kCallsBeforeAlphabet = 4096;
     if (column.kind == Kind::Collated && column.alphabet == nullptr &&
         ++column.calls >= kCallsBeforeAlphabet) {
-        column.alphabet = pg::make_in<Alphabet>(GetMemoryChunkContext(columns_),
-                                                Alphabet::of(column.function, column.collation));
+        column.alphabet = pg::make_in<Alphabet>(GetMemoryChunkContext(columns_), column.function,
+                                                column.collation);
         can_guess_ = true;
     }
     const Datum order = FunctionCall2Coll(column.function, column.collation,

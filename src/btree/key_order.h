@@ -1,9 +1,9 @@
 // The order of an index's keys, as its operator classes define it.
 #pragma once
 
+#include "btree/alphabet.h"
 #include "btree/page.h"
 #include "btree/search.h"
-#include "btree/text.h"
 
 namespace seqcache::btree {
 
@@ -129,7 +129,7 @@ class KeyOrder {
   private:
     struct Column {
         FmgrInfo* function;
-        const Alphabet* alphabet;
+        Alphabet* alphabet;
         Oid collation;
         int calls;  // of the function, until there is an alphabet
         int16 length;

@@ -6,6 +6,7 @@
 
 #include "btree/search.h"
 #include "counters/counters.h"
+#include "pg/btree_splits.h"
 #include "pg/buffers.h"
 #include "settings/settings.h"
 
@@ -41,12 +42,12 @@ Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
     const bool is_beyond_map =
         index.growing_right && !BlockNumberIsValid(RelationGetTargetBlock(rel));
     if (is_beyond_map || !try_map(entry)) {
-        // Stock asserts that there is no target block when it finishes a split with no stack.
-        RelationSetTargetBlock(rel, InvalidBlockNumber);
         BTScanInsert key = _bt_mkscankey(rel, entry);
         // This leads to the first leaf that could hold the key, whose lock all its writers take.
         if (unique_) key->scantid = nullptr;
-        use(pg::descend_to_write(rel, table, key));
+        Buffer buffer = InvalidBuffer;
+        _bt_freestack(pg::search_to_write(rel, table, key, &buffer));
+        use(buffer);
         pfree(key);
     }
     index.growing_right = P_RIGHTMOST(opaque_);

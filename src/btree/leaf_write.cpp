@@ -1,4 +1,5 @@
 // Changes a leaf and logs the change, with the server's own kinds of WAL record.
+#include "btree/draft.h"
 #include "btree/leaf.h"
 #include "pg/assertions.h"
 
@@ -56,13 +57,7 @@ void Leaf::merge(const Plan& plan, Size bytes) {
         unmoved = offset;
         const Size size = IndexTupleSize(tuple);
         pointer[i] = {static_cast<unsigned>(position), LP_NORMAL, static_cast<unsigned>(size)};
-        // A copy of constant size is inlined, and this is the size of every integer key.
-        constexpr Size kCommonSize = sizeof(IndexTupleData) + sizeof(int64);
-        if (size == kCommonSize) {
-            memcpy(page_ + position, tuple, kCommonSize);
-        } else {
-            memcpy(page_ + position, tuple, size);
-        }
+        copy_item(page_ + position, tuple, size);
         position += size;
     }
     Assert(position == header->pd_upper + bytes);

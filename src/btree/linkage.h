@@ -7,8 +7,9 @@
 // on the page gives it away, so a hint is used only with one of these proofs:
 //
 // 1. The page is rightmost and has items. A split of a rightmost page reads no sibling, and wipes
-//    the new page on its other errors; a new root is filled in a critical section. This is the
-//    proof for the relation's target block, and the one that stock uses for it.
+//    the new page on its other errors; a new root is filled in a critical section, and so is
+//    the page that last_leaf.cpp adds. This is the proof for the relation's target block, and the
+//    one that stock uses for it.
 //
 // 2. The block has not been recycled since a page of the tree was seen to hold its downlink. It is
 //    then still that page: live, or marked as half-dead or deleted, which the caller tests.

@@ -61,12 +61,11 @@ Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
 uint64 number_of(const KeyOrder& order, IndexTuple entry, Size prefix) {
     if (order.lead_is_integer()) return order.rank_of(entry) ^ PG_INT64_MIN;
     const Bytes whole = bytes_at(order.lead_kind(), KeyOrder::lead_of(entry));
-    const Bytes rest{whole.data + prefix, whole.size - prefix};
     uint64 number = 0;
     if (const Alphabet* alphabet = order.lead_alphabet()) {
-        number = alphabet->number_of(rest);
+        number = alphabet->number_of(whole, prefix);
     } else {
-        memcpy(&number, rest.data, std::min(sizeof(number), rest.size));
+        memcpy(&number, whole.data + prefix, std::min(sizeof(number), whole.size - prefix));
         number = pg_ntoh64(number);
     }
     return order.lead_descends() ? ~number : number;

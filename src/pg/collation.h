@@ -1,9 +1,10 @@
-// What the server knows about a collation.
+// What the server knows about collations and encodings.
 #pragma once
 
 #include "pg/server.h"
 
 SEQCACHE_EXPORT_BEGIN
+#include "mb/pg_wchar.h"
 #include "utils/pg_locale.h"
 SEQCACHE_EXPORT_END
 

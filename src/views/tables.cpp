@@ -1,10 +1,10 @@
 // One row of seqcache.tables. It is worked out from the catalogs, and runs no code that users
 // wrote.
+#include "eligibility/copy.h"
 #include "eligibility/effects.h"
 #include "eligibility/index.h"
 #include "fkey/constraint.h"
 #include "fkey/trigger.h"
-#include "hooks/copy.h"
 #include "settings/settings.h"
 
 namespace seqcache::views {
@@ -61,8 +61,8 @@ class Description {
 
         insert_batched_ = is_on(settings.batch_insert);
         if (!insert_batched_) advise("INSERT", describe(Decline::SwitchedOff));
-        std::optional<Decline> copy = hooks::check_copy_session();
-        if (!copy) copy = hooks::check_copy_target(table_, facts);
+        std::optional<Decline> copy = eligibility::check_copy_session();
+        if (!copy) copy = eligibility::check_copy_target(table_, facts);
         copy_batched_ = !copy;
         if (copy) advise("COPY", describe(*copy));
     }
