@@ -1,4 +1,4 @@
-"""Keys that are uuids, text or several columns: scattered writes into filled tables, and lookups."""
+"""Keys of uuids, text or several columns: scattered writes into filled tables, and lookups."""
 
 from dataclasses import replace
 
@@ -17,8 +17,9 @@ def write(name: str, target: float, table: str, row: str) -> Job:
         INSERT INTO t SELECT {row} FROM generate_series(-:held, -1) g;
         CREATE TABLE source AS SELECT g AS n, ROW({row})::t AS r FROM generate_series(0, 30000) g;
         CREATE INDEX ON source (n)"""
-    return Job(name, schema, "INSERT INTO t SELECT (r).* FROM source WHERE n BETWEEN :first AND :last",
-               target, SCATTERED, rows=1000, repeat=30, sizes={"held": 100_000}, index_growth=1.1)
+    statement = "INSERT INTO t SELECT (r).* FROM source WHERE n BETWEEN :first AND :last"
+    return Job(name, schema, statement, target, SCATTERED, rows=1000, repeat=30,
+               sizes={"held": 100_000}, index_growth=1.1)
 
 
 def look_up(name: str, target: float, key: str, columns: str = "a") -> Job:

@@ -16,7 +16,8 @@ def test_hints_stay_within_their_memory(start_server):
             CREATE EXTENSION seqcache; CREATE EXTENSION amcheck;
             SET seqcache.lookup_memory = '2MB';
             CREATE UNLOGGED TABLE t AS SELECT {KEY} AS key, g FROM generate_series(1, 12000, 3) g;
-            CREATE UNIQUE INDEX i ON t (key) WITH (fillfactor = 10);
+            CREATE UNIQUE INDEX i ON t (key) WITH (fillfactor = 10)""")
+        cursor.execute(f"""
             INSERT INTO t SELECT {KEY}, g FROM generate_series(2, 12000, 3) g ORDER BY hashint4(g);
             SELECT bt_index_parent_check('i', heapallindexed => true);
             SELECT count(*) FILTER (WHERE (SELECT t.g FROM t WHERE key = wanted) = g), count(*)
