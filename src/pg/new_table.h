@@ -6,8 +6,14 @@
 
 namespace seqcache::pg {
 
+// Another library's receiver may call itself by the same name.
 inline bool fills_new_table(const DestReceiver* receiver) {
-    return receiver->mydest == DestIntoRel || receiver->mydest == DestTransientRel;
+    if (likely(receiver->mydest != DestIntoRel && receiver->mydest != DestTransientRel))
+        return false;
+    DestReceiver* genuine = CreateDestReceiver(receiver->mydest);
+    const bool is_genuine = genuine->receiveSlot == receiver->receiveSlot;
+    genuine->rDestroy(genuine);
+    return is_genuine;
 }
 
 // Mirrors DR_intorel and DR_transientrel, which are private, and what intorel_receive and
