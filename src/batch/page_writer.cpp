@@ -20,7 +20,6 @@ void PageWriter::add(TupleTableSlot* source) {
         row.tuple()->t_len > TOAST_TUPLE_THRESHOLD || HeapTupleHasExternal(row.tuple());
     if (unlikely(is_toasted || space + kept_free_ > room_)) {
         write_waiting();
-        table_.choose_ring();
         write_set_.hand_wal_to_writer();
         if (is_toasted || table_.freezes()) {
             table_.insert(row.slot());
@@ -34,11 +33,6 @@ void PageWriter::add(TupleTableSlot* source) {
     }
     room_ -= space;
     waiting_.push_back(row.slot());
-}
-
-void PageWriter::finish() {
-    write_waiting();
-    table_.choose_ring(true);
 }
 
 // A row that is already formed is copied as it is, as in stock.

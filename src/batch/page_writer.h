@@ -18,11 +18,10 @@ class PageWriter {
     PageWriter(pg::NewTable table, EState* estate);
 
     void add(TupleTableSlot* source);
-    void finish();
+    void write_waiting();
 
   private:
     Row& copy(TupleTableSlot* source);
-    void write_waiting();
 
     pg::NewTable table_;
     RowFormat format_;

@@ -22,6 +22,7 @@ Intake::Intake(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids,
     if (!ids.are_used() && (statement.writes_as_stock || start.rows_before > 0)) {
         batch_.skip_small_batches();
     }
+    if (!Filter::is_needed(copy)) parser_.keep_values_in(batch_.arena);
     if (copy->opts.freeze) {
         statement.heap_options = TABLE_INSERT_FROZEN | (stock_would_buffer_ ? 0 : pg::kRowByRow);
     }

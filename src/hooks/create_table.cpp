@@ -65,7 +65,7 @@ class Receiver : public DestReceiver {
 
     void shut_down() {
         if (writer_ != nullptr) {
-            writer_->finish();
+            writer_->write_waiting();
             count(Counter::CreateTableRows, query_->estate->es_processed);
         } else if (rows_ < kFewestRows) {
             decide();

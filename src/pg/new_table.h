@@ -2,7 +2,7 @@
 // or the new storage of a materialized view.
 #pragma once
 
-#include "pg/heap.h"
+#include "pg/server.h"
 
 namespace seqcache::pg {
 
@@ -39,13 +39,6 @@ class NewTable {
         table_multi_insert(table_, rows, count, command_, options_, state_);
     }
 
-    // Call it for each page, and with `is_last` before the receiver's shutdown frees its ring.
-    void choose_ring(bool is_last = false) const {
-        const Buffer page = state_->current_buf;
-        const Size pages = BufferIsValid(page) ? BufferGetBlockNumber(page) : 0;
-        state_->strategy = is_last || needs_ring(pages * BLCKSZ) ? ring_ : nullptr;
-    }
-
     // The bytes between the line pointers and the rows of the page that got the last row. Nobody
     // else can see the table, so its pin is enough to read them.
     Size room_on_last_page() const {
@@ -79,14 +72,12 @@ class NewTable {
         command_ = receiver->command;
         options_ = receiver->options;
         state_ = receiver->state;
-        ring_ = state_->strategy;
     }
 
     Relation table_;
     CommandId command_;
     int options_;
     BulkInsertState state_;
-    BufferAccessStrategy ring_;
 };
 
 }  // namespace seqcache::pg
