@@ -6,6 +6,7 @@
 #include "hooks/copy.h"
 
 #include "copy/load.h"
+#include "eligibility/copy.h"
 #include "eligibility/planned.h"
 #include "hooks/report.h"
 #include "hooks/unbatched.h"
