@@ -41,6 +41,11 @@ WITH added AS (INSERT INTO t (id, parent) SELECT -i, i FROM upto(20) RETURNING i
 WITH added AS (INSERT INTO t (id, parent) SELECT -i, i FROM upto(20) RETURNING id) SELECT count(*) FROM added;
 SELECT used('insert_statements', 5);
 
+-- The same while nodes are timed
+EXPLAIN ANALYZE WITH made AS MATERIALIZED (SELECT 1 / (20 - i) AS i FROM upto(50)),
+    added AS (INSERT INTO t (id, i) SELECT -row_number() OVER (), i FROM made RETURNING i) TABLE added LIMIT 1;
+SELECT used('insert_statements');
+
 -- Foreign keys are checked when all of the statement has run.
 WITH children AS (INSERT INTO t (id, parent) SELECT -i, 3 FROM upto(20)) INSERT INTO parent VALUES (3);
 WITH late AS (INSERT INTO parent VALUES (4)) INSERT INTO t (id, parent) SELECT -20 - i, 4 FROM upto(20);

@@ -4,8 +4,7 @@
 
 CREATE TABLE parent (id int PRIMARY KEY);
 INSERT INTO parent SELECT i FROM upto(10);
-CREATE TABLE t (id int PRIMARY KEY, i int CHECK (i <> -1), note text, parent int REFERENCES parent,
-                twice text GENERATED ALWAYS AS (note || note) STORED);
+CREATE TABLE t (id int PRIMARY KEY, i int CHECK (i <> -1), note text, parent int REFERENCES parent);
 CREATE INDEX ON t (i);
 SELECT path() \gset
 
@@ -14,14 +13,14 @@ SELECT used('insert_rows upsert_direct_rows', 2900);
 
 -- New and old keys in turn, then old ones, then new ones
 INSERT INTO t SELECT i, i, 'b' || i, 2 FROM upto(9000)
-    ON CONFLICT (id) DO UPDATE SET i = -2, note = t.twice || excluded.twice WHERE t.id % 3 > 0;
+    ON CONFLICT (id) DO UPDATE SET i = -2, note = t.note || excluded.note WHERE t.id % 3 > 0;
 \echo :ROW_COUNT
 SELECT used('insert_rows upsert_direct_rows write_set_entries', 2000);
 SELECT count(*), count(*) FILTER (WHERE i = -2), sum(hashtext(t::text)), amcheck('t') FROM t;
 
 INSERT INTO t VALUES (-1, 1, 'x'), (1, 1, 'y'), (-2, 1, 'z'), (2, 1, NULL), (3, 1, 'w'), (-3, 1, noise(5000))
     ON CONFLICT (id) DO UPDATE SET note = excluded.note WHERE t.id <> 2
-    RETURNING id, left(twice, 4), xmax = 0;
+    RETURNING id, left(note, 4), xmax = 0;
 SELECT path();
 
 -- The first bad row raises the error, whether it is inserted or updated.
@@ -86,5 +85,23 @@ SELECT path();
 INSERT INTO people SELECT id + 1, NULL, (xmax <> 0)::int FROM people WHERE id BETWEEN 1 AND 50
     ON CONFLICT (id) DO UPDATE SET visits = excluded.visits;
 SELECT path();
+
+-- A policy's subquery fails for a later row, after stock code has checked the earlier ones with it.
+CREATE TABLE guarded (id int PRIMARY KEY, i int);
+INSERT INTO guarded SELECT i, 0 FROM upto(100);
+GRANT ALL ON guarded, parent TO regress_seqcache_user;
+ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+CREATE POLICY guard ON guarded USING (true) WITH CHECK (EXISTS (SELECT FROM parent p WHERE p.id / (i - 20) < 99));
+SELECT path() \gset
+SET ROLE regress_seqcache_user;
+INSERT INTO guarded SELECT i, i FROM upto(100) ON CONFLICT (id) DO UPDATE SET i = excluded.i;
+RESET ROLE;
+SELECT path();
+
+-- Generated columns are computed once for each row.
+ALTER TABLE guarded ADD twice int GENERATED ALWAYS AS (2 * i) STORED;
+INSERT INTO guarded SELECT i, i FROM upto(200) ON CONFLICT (id) DO UPDATE SET i = excluded.twice;
+SELECT used('declined_on_conflict_update write_set_statements');
+SELECT sum(twice) FROM guarded;
 
 \i :teardown

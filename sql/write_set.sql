@@ -60,6 +60,13 @@ WITH begun AS (UPDATE t SET i = -7 WHERE id BETWEEN 500 AND 599 RETURNING id),
 SELECT count(*) FROM (SELECT id FROM (TABLE begun LIMIT 50) s UNION ALL TABLE logged) s;
 SELECT path();
 
+DROP TRIGGER tell ON log;
+CREATE FUNCTION loud() RETURNS bool LANGUAGE plpgsql AS $$BEGIN RAISE NOTICE 'found %', found(); RETURN false; END$$;
+CREATE TRIGGER tell AFTER DELETE ON log WHEN (loud()) EXECUTE FUNCTION tell();
+INSERT INTO log SELECT i FROM upto(100);
+WITH moved AS (DELETE FROM log RETURNING id) INSERT INTO t SELECT 20000 + row_number() OVER (), -7 FROM moved;
+SELECT used('write_set_entries');
+
 -- A trigger that cannot fire is no reason, under either role.
 UPDATE t SET i = 1 WHERE id < 100;
 SELECT used('write_set_entries');
@@ -76,7 +83,7 @@ UPDATE t SET i = 3 WHERE id < 100;
 SELECT path();
 RESET session_replication_role;
 EXECUTE add(12000);
-SELECT id / 1000, count(DISTINCT j) FROM t WHERE id > 10000 GROUP BY 1 ORDER BY 1;
+SELECT id / 1000, count(DISTINCT j) FROM t WHERE id BETWEEN 10000 AND 19999 GROUP BY 1 ORDER BY 1;
 SELECT amcheck('t');
 SELECT path();
 

@@ -1,5 +1,7 @@
 #include "batch/batched_insert.h"
 
+#include "pg/modify_table.h"
+
 namespace seqcache::batch {
 
 BatchedInsert::BatchedInsert(ModifyTableState* node, ExecProcNodeMtd stock,
@@ -28,13 +30,18 @@ TupleTableSlot* BatchedInsert::next() {
         if (node_->resultRelInfo->ri_projectReturning == nullptr) {
             writer_->write_all();
         } else if (TupleTableSlot* returned = writer_->write_one()) {
+            // The plan may be shut down before the error that ended the batch is raised.
+            const Batch& batch = writer_->batch();
+            if (unlikely(batch.failed_in_reading() || batch.size() < rows_in_batch_))
+                pg::stop_timers_below(&node_->ps);
             return returned;
         }
         end_batch();
         if (exhausted_) break;
         exhausted_ = !source_.fill(writer_->batch(), writer_->format());
-        rows_read_ += writer_->batch().size();
-        count(Counter::InsertRows, writer_->batch().size());
+        rows_in_batch_ = writer_->batch().size();
+        rows_read_ += rows_in_batch_;
+        count(Counter::InsertRows, rows_in_batch_);
         writer_->start_batch();
     }
     flush();

@@ -32,6 +32,7 @@ class BatchedInsert {
     Source source_;
     Writer* writer_;
     uint64 rows_read_;
+    int rows_in_batch_ = 0;  // as it was read
     bool follows_stock_;
     bool exhausted_ = false;
 };

@@ -39,6 +39,8 @@ class ConflictTrend {
         return true;
     }
 
+    bool is_mostly_conflicts() const { return conflicts_ >= kConflictsPerUnseen; }
+
     // How many rows are worth offering to the index at once.
     int rows_to_offer() const { return offer_; }
 
@@ -49,13 +51,14 @@ class ConflictTrend {
 
     void saw_conflict() {
         conflicts_ = std::min(conflicts_ + 1, kMostConflicts);
-        unseen_ = conflicts_ / 3;
+        unseen_ = conflicts_ / kConflictsPerUnseen;
     }
 
   private:
     // The leaf stays locked while they are written.
     static constexpr int kMostOffered = 256;
     static constexpr int kMostConflicts = 96;
+    static constexpr int kConflictsPerUnseen = 3;
 
     int conflicts_ = 0;  // in a row
     int unseen_ = 0;

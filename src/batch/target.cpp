@@ -15,7 +15,7 @@ bool fires_before_rows(const ResultRelInfo* table) {
 }
 
 // A partition is not locked until its first row comes, and may have changed by then.
-bool may_run_user_code(const ResultRelInfo* table, const Statement& statement) {
+bool needs_rows_singly(const ResultRelInfo* table, const Statement& statement) {
     const eligibility::Events events =
         statement.is_copy ? eligibility::kInserts : eligibility::events_of(statement.node);
     Relation rel = table->ri_RelationDesc;
@@ -26,7 +26,11 @@ bool may_run_user_code(const ResultRelInfo* table, const Statement& statement) {
                        RelationGetRelationName(rel)),
                 errhint("Run the statement again."));
     }
-    return decline.has_value() || fires_before_rows(table);
+    // Stock code must get such a row without the values that were generated for it.
+    const TupleConstr* constraints = RelationGetDescr(rel)->constr;
+    return decline.has_value() || fires_before_rows(table) ||
+           (statement.on_conflict == ONCONFLICT_UPDATE && constraints != nullptr &&
+            constraints->has_generated_stored);
 }
 
 }  // namespace
@@ -37,7 +41,7 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
       table_(table),
       rel_(table->ri_RelationDesc),
       format_(*format),
-      needs_single_rows_(may_run_user_code(table, *statement)),
+      needs_single_rows_(needs_rows_singly(table, *statement)),
       indexes_(table, statement->estate, &statement->write_set,
                {&statement->work, drawn, statement->on_conflict != ONCONFLICT_NONE,
                 needs_single_rows_}) {
@@ -162,11 +166,6 @@ btree::Claim Target::claim_keys() {
 }
 
 TupleTableSlot* Target::hand_to_stock(Row& row) {
-    // The generated values that the row points to are gone, but its tuple has them.
-    if (generates_ && !needs_single_rows_) {
-        row.read_from_tuple();
-        slot_getallattrs(row.slot());
-    }
     statement_.has_queued_triggers = true;
     return statement_.stock->write(row, table_);
 }

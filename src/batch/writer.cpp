@@ -81,31 +81,31 @@ void Writer::prepare_part() {
     Row& first = batch()[prepared_];
     batch().focus_on(&first, Stage::Checking);
     if (routed_ == prepared_) route(first);
-    if (unlikely(first.target->needs_single_rows())) {
-        prepare_alone(first);
-        return;
+    Target& target = *first.target;
+    const bool updates = statement_.on_conflict == ONCONFLICT_UPDATE;
+    last_fit_ = Fit::Fits;
+    if (unlikely(target.needs_single_rows())) {
+        // The row's triggers and constraints find all earlier rows written, and no later one.
+        batch().hold_single_rows();
+        flush_indexes();
+        batch().focus_on(&first, Stage::Checking);
     }
-    last_fit_ = first.target->prepare(first);
+    // Stock code forms and checks a row that it is handed, so that is not done twice.
+    is_for_stock_ = updates && (target.needs_single_rows() || target.trend.expects_conflict());
+    if (!is_for_stock_) {
+        if (!target.needs_single_rows() || target.fire_before_triggers(first)) {
+            last_fit_ = target.prepare(first);
+        } else {
+            first.target = nullptr;
+        }
+    }
     prepared_++;
+    if (is_for_stock_ || target.needs_single_rows() ||
+        (updates && target.trend.is_mostly_conflicts()))
+        return;
     batch().attempt(prepared_, [this] {
         while (prepared_ < batch().size() && prepare_next()) prepared_++;
     });
-}
-
-// The row's triggers and constraints find all earlier rows written, and no later one.
-void Writer::prepare_alone(Row& row) {
-    batch().hold_single_rows();
-    flush_indexes();
-    batch().focus_on(&row, Stage::Checking);
-    last_fit_ = Fit::Fits;
-    if (statement_.on_conflict == ONCONFLICT_UPDATE) {
-        // Stock code gets the row as it is.
-    } else if (row.target->fire_before_triggers(row)) {
-        last_fit_ = row.target->prepare(row);
-    } else {
-        row.target = nullptr;
-    }
-    prepared_++;
 }
 
 // Returns false if the row must begin a part.
@@ -181,7 +181,7 @@ TupleTableSlot* Writer::complete(int most) {
 // Puts the next rows of ON CONFLICT into the heap and the arbiter, if their keys are plainly free.
 Writer::Keys Writer::claim_keys(Target& target) {
     if (completed_ < claimed_until_) return Keys::Claimed;
-    if (target.needs_single_rows() || target.trend.expects_conflict()) return Keys::LikelyTaken;
+    if (is_for_stock_ || target.trend.expects_conflict()) return Keys::LikelyTaken;
     Batch& rows = batch();
     const int limit = std::min(placed_, completed_ + target.rows_to_offer());
     int end = completed_;

@@ -49,7 +49,6 @@ class Writer {
 
     bool find_work();
     void prepare_part();
-    void prepare_alone(Row& row);
     bool prepare_next();
     void route(Row& row);
     void place();
@@ -73,6 +72,7 @@ class Writer {
     int same_target_until_ = 0;  // from the next row to complete
     Fit last_fit_ = Fit::Fits;   // of the last row prepared; all before it fit
     int claimed_until_ = 0;
+    bool is_for_stock_ = false;  // the part is one row, which was not prepared
     int skipped_ = 0;
     int handed_over_ = 0;  // to stock code
 

@@ -118,7 +118,10 @@ class Parts {
         const Effects updates = with_subqueries(actions_);
         const bool depends_on_order = early().header_fields || updates.sequence_calls > 0 ||
                                       (updates.varies && early().varies);
-        return depends_on_order ? std::optional(Decline::OnConflictUpdate) : std::nullopt;
+        // Stock code checks a conflicting row again, and a policy's subquery may have failed
+        // meanwhile.
+        return depends_on_order || checks_.subplans != 0 ? std::optional(Decline::OnConflictUpdate)
+                                                         : std::nullopt;
     }
 
     // A WITH clause that nothing reads runs in one piece. One that is read takes turns with its

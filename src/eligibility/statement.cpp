@@ -161,6 +161,10 @@ class Judge {
         if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
         if (situation_.is_partial_fetch) return Decline::PartialFetch;
         if (plan_of(node_)->onConflictAction != ONCONFLICT_UPDATE) return std::nullopt;
+        // A conflicting row would have these computed twice.
+        const TupleConstr* constraints = RelationGetDescr(table_)->constr;
+        if (constraints != nullptr && constraints->has_generated_stored)
+            return Decline::OnConflictUpdate;
         // Stock code takes each conflicting row as if it were a statement's only one.
         const TriggerDesc* triggers = node_->rootResultRelInfo->ri_TrigDesc;
         const bool notices =

@@ -1,8 +1,8 @@
 #include "eligibility/targets.h"
 
 #include "eligibility/planned.h"
-#include "eligibility/triggers.h"
 #include "pg/modify_table.h"
+#include "pg/triggers.h"
 
 namespace seqcache::eligibility {
 namespace {
@@ -29,6 +29,17 @@ bool routes_only_to_own_tables(const ModifyTableState* node) {
         }
     }
     return true;
+}
+
+// An AFTER trigger is only queued when the node ends, but its WHEN clause is evaluated then.
+bool runs_statement_triggers(const ModifyTableState* node) {
+    const pg::Triggers all(node->rootResultRelInfo->ri_TrigDesc);
+    return std::any_of(all.begin(), all.end(), [node](const Trigger& trigger) {
+        return !TRIGGER_FOR_ROW(trigger.tgtype) && (trigger.tgtype & events_of(node)) != 0 &&
+               pg::is_enabled(trigger) &&
+               (TRIGGER_FOR_BEFORE(trigger.tgtype) ? node->fireBSTriggers
+                                                   : trigger.tgqual != nullptr);
+    });
 }
 
 }  // namespace
@@ -79,11 +90,7 @@ std::optional<Decline> check_other_nodes(const ModifyTableState* node, PlanState
     std::optional<Decline> decline;
     pg::for_writing_nodes(top, [&](const ModifyTableState* other) {
         if (decline || other == node || other->mt_done) return;
-        const bool will_fire =
-            other->fireBSTriggers &&
-            has_trigger(other->rootResultRelInfo->ri_TrigDesc, TRIGGER_TYPE_STATEMENT,
-                        TRIGGER_TYPE_BEFORE, events_of(other));
-        decline = will_fire ? Decline::StatementTrigger : check_targets(other);
+        decline = runs_statement_triggers(other) ? Decline::StatementTrigger : check_targets(other);
     });
     return decline;
 }

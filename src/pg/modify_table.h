@@ -1,6 +1,7 @@
 // Steers the executor's ModifyTable nodes from outside.
 #pragma once
 
+#include "pg/compat.h"
 #include "pg/memory.h"
 
 namespace seqcache::pg {
@@ -44,6 +45,19 @@ inline TupleTableSlot* modify_one_row(ModifyTableState* node, ExecProcNodeMtd st
     outerPlanState(node) = source;
     node->mt_done = false;
     return returned;
+}
+
+// For nodes that an error may have left in the middle of a call. Leans on InstrStartNode, which
+// refuses a node whose timer is running, and which is called again when a plan is shut down.
+inline void stop_timers_below(PlanState* node) {
+    if (node->instrument == nullptr) return;
+    constexpr auto stop = [](PlanState* below, void*) {
+        if (below->instrument != nullptr) INSTR_TIME_SET_ZERO(below->instrument->starttime);
+        stop_timers_below(below);
+        return false;
+    };
+    if (IsA(node, CteScanState)) stop(reinterpret_cast<CteScanState*>(node)->cteplanstate, nullptr);
+    walk_children(node, stop, nullptr);
 }
 
 // Keeps an object with a running plan, and calls its finish() once all of the plan's rows are
