@@ -68,9 +68,10 @@ constexpr std::array<uint64, kMostDigits + 1> kPowersOfTen = [] {
     return powers;
 }();
 
-// The value of one to eight digits.
+// The value of at most eight digits.
 inline uint32 value_of_word(const char* digits, int count) {
-    uint64 word = (load<uint64>(digits) & 0x0F0F0F0F0F0F0F0F) << (8 - count) * 8;
+    const int half_shift = (8 - count) * 4;  // One shift cannot drop all 64 bits.
+uint64 word = (load<uint64>(digits) & 0x0F0F0F0F0F0F0F0F) << half_shift << half_shift;
     word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
     word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
     return word * (uint64{10000} << 32 | 1) >> 32;
@@ -78,12 +79,10 @@ inline uint32 value_of_word(const char* digits, int count) {
 
 // The value of at most kMostDigits digits.
 inline uint64 value_of(const char* digits, int count) {
-    if (count == 0) return 0;
-    int done = (count - 1) % 8U + 1;
-    uint64 value = value_of_word(digits, done);
-    for (; done < count; done += 8)
-        value = value * kPowersOfTen[8] + value_of_word(digits + done, 8);
-    return value;
+    if (count <= 8) return value_of_word(digits, count);
+const int first = std::max(count - 16, 0);
+return value_of_word(digits, first) * kPowersOfTen[16] +
+ value_of_word(digits + first, count - 8 - first) * kPowersOfTen[8] + value_of_word(digits + count - 8, 8);
 }
 
 }  // namespace seqcache::copy

@@ -2,10 +2,11 @@
 // that its type refuses.
 #pragma once
 
-#include <cmath>
+
 #include <limits>
 
 #include "copy/bytes.h"
+#include "copy/nearest_float.h"
 #include "pg/numeric_layout.h"
 
 namespace seqcache::copy {
@@ -91,43 +92,6 @@ inline bool parse_numeric(const char* text, int length, pg::NumericLimits limits
                             arena, value);
 }
 
-constexpr int kMostExponent = 27;  // five to this power fits 63 bits
-
-constexpr std::array<uint64, kMostExponent + 1> kPowersOfFive = [] {
-    std::array<uint64, kMostExponent + 1> powers{1};
-    for (int i = 1; i <= kMostExponent; i++) powers[i] = powers[i - 1] * 5;
-    return powers;
-}();
-
-// The float that is nearest to a positive number times a power of ten, as strtod finds it.
-//
-// Integer arithmetic gives the leading 62 or 63 bits exactly, and the last of them is set if
-// anything follows. So the conversion to a float, the only step that rounds, can tell a tie from a
-// little more.
-template <typename Float>
-Float nearest_float(uint64 number, int exponent) {
-    const int zeros = 63 - pg_leftmost_one_pos64(number);
-    const uint64 fives = kPowersOfFive[std::abs(exponent)];
-    const int fives_bits = pg_leftmost_one_pos64(fives) + 1;
-    const uint128 full = number << zeros;
-    uint64 leading = 0;
-    int twos = exponent - zeros;
-    if (exponent >= 0) {
-        const uint128 product = full * fives;
-        leading = static_cast<uint64>(product >> (fives_bits + 1));
-        leading |= uint128{leading} << (fives_bits + 1) != product;
-        twos += fives_bits + 1;
-    } else {
-        const uint128 dividend = full << (fives_bits - 2);
-        leading = static_cast<uint64>(dividend / fives);
-        leading |= uint128{leading} * fives != dividend;
-        twos -= fives_bits - 2;
-    }
-    const uint64 power_of_two = static_cast<uint64>(1023 + twos) << 52;
-    const auto rounded = static_cast<Float>(static_cast<int64>(leading));
-    return static_cast<Float>(rounded * load<double>(&power_of_two));
-}
-
 // Mirrors float4in and float8in_internal.
 template <typename Float>
 bool parse_float(const char* text, int length, Datum& value) {
@@ -142,7 +106,7 @@ bool parse_float(const char* text, int length, Datum& value) {
         }
         exponent += DatumGetInt16(written);
     }
-    if (std::abs(exponent) > kMostExponent) return false;
+    
 
     uint64 digits = value_of(number.whole, number.whole_digits);
     int zeros = 0;
@@ -155,9 +119,9 @@ bool parse_float(const char* text, int length, Datum& value) {
     if (more > kMostDigits) return false;
     digits = digits * kPowersOfTen[more] + value_of(number.fraction + zeros, more);
 
-    Float result = digits == 0 ? 0 : nearest_float<Float>(digits, exponent);
-    if (std::isinf(result)) return false;
-    if (number.is_negative) result = -result;
+    Float result = 0;
+if (digits != 0 && !find_nearest_float(digits, exponent, result)) return false;
+result *= 1 - 2 * static_cast<int>(number.is_negative);
     value = sizeof(Float) == sizeof(float4) ? Float4GetDatum(result) : Float8GetDatum(result);
     return true;
 }

@@ -110,7 +110,7 @@ inline Field::Kind Splitter::kind_of(const char* text, int length) const {
 }
 
 // `at` is where the line's last field ends.
-pg_attribute_always_inline Split Splitter::finish_line(Scanner scanner, const char* at,
+pg_attribute_always_inline Split Splitter::finish_line(Scanner& scanner, const char* at,
                                                        const Field* last) {
     if (last != last_field_ || *at != (line_end_ == EOL_NL ? '\n' : '\r')) return Split::Declined;
     length_ = static_cast<int>(at - next_line_);
@@ -124,8 +124,8 @@ pg_attribute_always_inline Split Splitter::finish_line(Scanner scanner, const ch
         }
     }
     next_line_ = at + 1;
-    scanner_ = scanner;
-    return Split::Done;
+    scanner_.catch_up_with(scanner);
+return Split::Done;
 }
 
 Split Splitter::split_text() {

@@ -36,7 +36,10 @@ class Scanner {
         found_ = scan_block();
     }
 
-    const char* end() const { return end_; }
+    // A copy can stay in registers while it works.
+void catch_up_with(const Scanner& copy) { block_ = copy.block_; found_ = copy.found_; }
+
+const char* end() const { return end_; }
 
     // Returns null at the end.
     const char* next() {
@@ -129,7 +132,7 @@ class Splitter {
     Split split_text();
     Split split_csv();
     Split read_quoted(Scanner& scanner, const char*& at, Unescaper& unescaper, Field& field);
-    Split finish_line(Scanner scanner, const char* at, const Field* last);
+    Split finish_line(Scanner& scanner, const char* at, const Field* last);
     Field::Kind kind_of(const char* text, int length) const;
 
     bool is_csv_;

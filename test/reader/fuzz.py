@@ -10,7 +10,7 @@ from random import Random
 
 from field_trials import binary_trial, load_text, text_trial
 from file_trials import FILE_ENCODINGS, FileTrial
-from spellings import DIRECT_TYPES, NUMBER_LIMITS, ODD_NUMERICS, Type, decimal
+from spellings import DIRECT_TYPES, NUMBER_LIMITS, ODD_NUMERICS, Type, decimal, near_tie
 from tools.sanitizer import asserting_postgres, first_finding, sanitized_installation
 from tools.sanitizer import sanitized_server
 from tools.server import PRELOAD, Server
@@ -38,6 +38,8 @@ def run_trial(databases: dict, zones: list[str], seed: int) -> str:
     twins, kind = databases["UTF8"], choose_type(random)
     twins.execute(f"SET TimeZone = '{random.choice(zones)}'")
     load_text(twins, kind.name, [kind.usual(random) for _ in range(1000)])
+    if kind.name.startswith("float"):
+        load_text(twins, kind.name, [near_tie(random, kind.name) for _ in range(5000)])
     text_trial(twins, kind, random, [kind.unusual(random) for _ in range(20)])
     binary_trial(twins, kind, random, 10)
     twins.execute("RESET TimeZone")

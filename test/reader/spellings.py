@@ -49,24 +49,27 @@ NUMBER_LIMITS = [
 FLOAT_LIMITS = [
     *NUMBER_LIMITS, "9007199254740993", "9007199254740992.999", "9007199254740995", "16777217",
     "16777217.00000000001", "16777219", "340282346638528859e21", "3402823567797336616e20",
-    "3402823567797336617e20", "9999999999999999999e27", "1e-27", "1e-28", "1e27", "1e28", "1e23",
+    "3402823567797336617e20", "9999999999999999999e27", "1e-280", "1e-281", "1e281", "1e23",
+    "9999999999999999999e280", "1.17549435e-38", "1.1754943e-38", "1e-40",
     "1e39", "1e-46", "1e309", "4.9e-324", "18446744073709551616", "0.00012345678901234567890",
 ]
 
 
-def floating(code: str) -> Callable[[Random], str]:
-    """Printed floats, and the numbers nearest to the middle between two neighbours."""
-    whole = {"f": "I", "d": "Q"}[code]
-
+def floating(most_exponent: int) -> Callable[[Random], str]:
     def spell(random: Random) -> str:
-        value = random.uniform(1, 10) * 10.0 ** random.randint(-8, 17)
-        if random.random() < 0.5:
-            return sign(random) + random.choice([repr(value), f"{value:.6g}", f"{value:.3E}"])
-        [bits] = struct.unpack(whole, struct.pack(code, value))
-        low, high = (Decimal(struct.unpack(code, struct.pack(whole, n))[0])
-                     for n in (bits, bits + 1))
-        return f"{(low + high) / 2:.18e}"
+        most = random.choice([8, most_exponent])
+        value = random.uniform(1, 10) * 10.0 ** random.randint(-most, most)
+        return sign(random) + random.choice([repr(value), f"{value:.6g}", f"{value:.3E}"])
     return spell
+
+
+def near_tie(random: Random, type_name: str) -> str:
+    """A number at or near the middle between two neighbouring floats, of any size."""
+    code, whole, infinity = {"float4": ("f", "I", 0xFF << 23),
+                             "float8": ("d", "Q", 0x7FF << 52)}[type_name]
+    bits = random.randrange(1, infinity - 1)
+    low, high = (Decimal(*struct.unpack(code, struct.pack(whole, n))) for n in (bits, bits + 1))
+    return f"{(low + high) / 2:.{random.choice([16, 17, 18, 18])}e}"
 
 
 def text(longest: int) -> Callable[[Random], str]:
@@ -101,8 +104,8 @@ DATE_LIMITS = [
 
 def timestamp(random: Random) -> str:
     hour, minute, second = (random.choice([0, top, random.randint(0, top)]) for top in (23, 59, 59))
-    near_tie = f".{random.randrange(999_999):06}{random.choice(['5', '500', '499'])}"
-    fraction = random.choice(["", "." + digits(random, random.randint(1, 6)), near_tie])
+    halfway = f".{random.randrange(999_999):06}{random.choice(['5', '500', '499'])}"
+    fraction = random.choice(["", "." + digits(random, random.randint(1, 6)), halfway])
     hours = f"{random.choice('+-')}{random.randint(0, 15):02}"
     minutes = f"{random.randint(0, 59):02}"
     zone = random.choice(["", "", "Z", hours, f"{hours}:{minutes}", f" {hours}{minutes}",
@@ -156,8 +159,8 @@ DIRECT_TYPES = [
     *(Type(f"numeric({precision},{scale})",
            decimal(precision - scale - 1, scale + 3), NUMBER_LIMITS)
       for precision, scale in ((12, 2), (4, 0), (5, 4), (10, 5), (38, 19), (9, 8))),
-    Type("float4", floating("f"), FLOAT_LIMITS),
-    Type("float8", floating("d"), FLOAT_LIMITS),
+    Type("float4", floating(36), FLOAT_LIMITS),
+    Type("float8", floating(260), FLOAT_LIMITS),
     Type("uuid", uuid,
          ["{" + "a" * 32 + "}", "a" * 31, "a" * 33, "a" * 36, "-" * 36, "abcd-" * 7 + "abcd"]),
     Type("date", date, DATE_LIMITS),

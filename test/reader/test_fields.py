@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from field_trials import binary_of, binary_trial, load_text, sent_values, table_for, text_trial
-from spellings import DIRECT_TYPES, ODD_NUMERICS, date, timestamp
+from spellings import DIRECT_TYPES, ODD_NUMERICS, date, near_tie, timestamp
 
 each_type = pytest.mark.parametrize("kind", DIRECT_TYPES, ids=lambda kind: kind.name)
 each_limit = pytest.mark.parametrize("kind", DIRECT_TYPES + ODD_NUMERICS,
@@ -17,7 +17,7 @@ def load_directly(twins, type_name, values, setup=""):
     with twins.counting() as counts:
         assert load_text(twins, type_name, values, setup).error is None
     assert counts["rows"] == len(values)
-    assert counts["fields_declined"] == 0
+    assert counts["fields_declined"] <= (len(values) / 100 if type_name.startswith("float") else 0)
     assert counts["lines_declined"] <= 1 + len(values) // 100
 
 
@@ -26,6 +26,15 @@ def test_usual_text(twins, seed, kind):
     random = Random(seed)
     count = 5000 if kind.name.startswith("float") else 600
     load_directly(twins, kind.name, [kind.usual(random) for _ in range(count)])
+
+
+@pytest.mark.parametrize("type_name", ["float4", "float8"])
+def test_floats_near_a_tie(twins, seed, type_name):
+    random = Random(seed)
+    values = [near_tie(random, type_name) for _ in range(10_000)]
+    with twins.counting() as counts:
+        assert load_text(twins, type_name, values).error is None
+    assert 1000 < counts["fields_declined"] < 8000
 
 
 @each_type
