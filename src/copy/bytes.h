@@ -25,8 +25,6 @@ T load(const void* from) {
     return value;
 }
 
-inline Bytes repeated(char byte) { return Bytes{} + static_cast<uint8>(byte); }
-
 // One bit for each byte of a comparison's result.
 inline uint32 bits_of(Matches matches) {
 #ifdef __SSE2__
@@ -71,7 +69,7 @@ constexpr std::array<uint64, kMostDigits + 1> kPowersOfTen = [] {
 // The value of at most eight digits.
 inline uint32 value_of_word(const char* digits, int count) {
     const int half_shift = (8 - count) * 4;  // One shift cannot drop all 64 bits.
-uint64 word = (load<uint64>(digits) & 0x0F0F0F0F0F0F0F0F) << half_shift << half_shift;
+    uint64 word = (load<uint64>(digits) & 0x0F0F0F0F0F0F0F0F) << half_shift << half_shift;
     word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
     word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
     return word * (uint64{10000} << 32 | 1) >> 32;
@@ -80,9 +78,10 @@ uint64 word = (load<uint64>(digits) & 0x0F0F0F0F0F0F0F0F) << half_shift << half_
 // The value of at most kMostDigits digits.
 inline uint64 value_of(const char* digits, int count) {
     if (count <= 8) return value_of_word(digits, count);
-const int first = std::max(count - 16, 0);
-return value_of_word(digits, first) * kPowersOfTen[16] +
- value_of_word(digits + first, count - 8 - first) * kPowersOfTen[8] + value_of_word(digits + count - 8, 8);
+    const int first = std::max(count - 16, 0);
+    return value_of_word(digits, first) * kPowersOfTen[16] +
+           value_of_word(digits + first, count - 8 - first) * kPowersOfTen[8] +
+           value_of_word(digits + count - 8, 8);
 }
 
 }  // namespace seqcache::copy

@@ -230,7 +230,7 @@ void Parser::compute_defaults(Datum* values, bool* nulls) {
 }
 
 // Returns false, with nothing consumed, if the line is left to the server.
-inline bool Parser::read_directly(Datum* values, bool* nulls) {
+pg_attribute_always_inline bool Parser::read_directly(Datum* values, bool* nulls) {
     if (!find_line() || (unlikely(has_default_marker_) && !marks_only_defaults())) return false;
     if (columns_.size() < width_) {
         std::fill_n(values, width_, 0);

@@ -94,7 +94,7 @@ Splitter::Splitter(CopyFromState copy)
       null_(copy->opts.null_print),
       default_(pg::default_marker(copy)),
       has_default_(pg::default_marker(copy) != nullptr),
-      scanner_(delimiter_, quote_, escape_),
+      specials_(delimiter_, quote_, escape_),
       fields_(pg::make_array<Field>(list_length(copy->attnumlist))),
       last_field_(fields_ + list_length(copy->attnumlist) - 1) {}
 
@@ -125,7 +125,7 @@ pg_attribute_always_inline Split Splitter::finish_line(Scanner& scanner, const c
     }
     next_line_ = at + 1;
     scanner_.catch_up_with(scanner);
-return Split::Done;
+    return Split::Done;
 }
 
 Split Splitter::split_text() {

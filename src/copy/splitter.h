@@ -23,23 +23,52 @@ enum class Split : uint8 {
     Declined,
 };
 
-// Steps from one byte that may have a meaning in the format to the next.
+// The bytes that may have a meaning in the format: these three, which need not differ, and line
+// ends.
+class Specials {
+  public:
+    Specials(char delimiter, char quote, char escape) {
+        delimiter_.fill(delimiter);
+        quote_.fill(quote);
+        escape_.fill(escape);
+    }
+
+    bool include(char byte) const {
+        return byte == delimiter_[0] || byte == quote_[0] || byte == escape_[0] || byte == '\n' ||
+               byte == '\r';
+    }
+
+    Matches among(Bytes bytes) const {
+        return (bytes == load<Bytes>(&delimiter_)) | (bytes == load<Bytes>(&quote_)) |
+               (bytes == load<Bytes>(&escape_)) | (bytes == '\n') | (bytes == '\r');
+    }
+
+  private:
+    // The server's memory is not aligned for Bytes.
+    using Repeated = std::array<char, sizeof(Bytes)>;
+
+    Repeated delimiter_;
+    Repeated quote_;
+    Repeated escape_;
+};
+
+// Steps from one such byte to the next.
 class Scanner {
   public:
-    // `quote` and `escape` need not differ.
-    Scanner(char delimiter, char quote, char escape)
-        : delimiter_(delimiter), quote_(quote), escape_(escape) {}
-
-    void start(const char* from, const char* end) {
+    void start(const Specials* specials, const char* from, const char* end) {
+        specials_ = specials;
         block_ = from;
         end_ = end;
         found_ = scan_block();
     }
 
     // A copy can stay in registers while it works.
-void catch_up_with(const Scanner& copy) { block_ = copy.block_; found_ = copy.found_; }
+    void catch_up_with(const Scanner& copy) {
+        block_ = copy.block_;
+        found_ = copy.found_;
+    }
 
-const char* end() const { return end_; }
+    const char* end() const { return end_; }
 
     // Returns null at the end.
     const char* next() {
@@ -55,8 +84,7 @@ const char* end() const { return end_; }
 
     // Passes over the byte after the last one that was returned.
     void skip(char byte) {
-        if (byte == delimiter_ || byte == quote_ || byte == escape_ || byte == '\n' || byte == '\r')
-            next();
+        if (specials_->include(byte)) next();
     }
 
   private:
@@ -65,18 +93,12 @@ const char* end() const { return end_; }
     uint64 scan_block() const {
         uint64 found = 0;
         for (int at = 0; at < kBlock; at += sizeof(Bytes)) {
-            const auto bytes = load<Bytes>(block_ + at);
-            found |=
-                uint64{bits_of((bytes == repeated(delimiter_)) | (bytes == repeated(quote_)) |
-                               (bytes == repeated(escape_)) | (bytes == '\n') | (bytes == '\r'))}
-                << at;
+            found |= uint64{bits_of(specials_->among(load<Bytes>(block_ + at)))} << at;
         }
         return end_ - block_ >= kBlock ? found : found & ((uint64{1} << (end_ - block_)) - 1);
     }
 
-    char delimiter_;
-    char quote_;
-    char escape_;
+    const Specials* specials_ = nullptr;
     const char* block_ = nullptr;
     const char* end_ = nullptr;
     uint64 found_ = 0;  // in the block, and not yet returned
@@ -110,7 +132,7 @@ class Splitter {
 
     // Splits the line that begins at `from`.
     Split split(const char* from, const char* end, EolType line_end) {
-        scanner_.start(from, end);
+        scanner_.start(&specials_, from, end);
         next_line_ = from;
         line_end_ = line_end;
         return split_next();
@@ -143,6 +165,7 @@ class Splitter {
     Marker null_;
     Marker default_;
     bool has_default_;
+    Specials specials_;
     Scanner scanner_;
 
     Field* fields_;
