@@ -189,7 +189,7 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
     }
     int inside = 0;
     for (; inside < plan.count && offset < end_; inside++) {
-        const int distance = (end_ - offset + 1) / (count - inside + 1);
+        const int distance = (end_ - offset + 1) / (std::max(count - inside, 1) + 1);
         const Place place =
             inside == 0 && is_placed ? place_ : place_of(entries[inside], offset, distance);
         offset = place.offset;
