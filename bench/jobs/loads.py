@@ -35,7 +35,8 @@ JOBS = [
     replace(copy("copy-triggers-off", 2.5, TRIGGER + "ALTER TABLE child DISABLE TRIGGER ALL;"),
             counters=("copy_rows",)),
     replace(copy("copy-before-trigger", 1.8, TRIGGER), counters=("fkey_probes",)),
-    copy("copy-function-in-index", 4, FUNCTION + "CREATE INDEX ON child (id) WHERE is_odd(amount);"),
+    copy("copy-function-in-index", 4,
+         FUNCTION + "CREATE INDEX ON child (id) WHERE is_odd(amount);"),
     copy("copy-function-in-check", 4,
          FUNCTION + "ALTER TABLE child ADD CHECK (is_odd(2 * abs(amount) + 1));"),
 ]

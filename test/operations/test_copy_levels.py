@@ -55,7 +55,8 @@ def test_sleeping_trigger(twins, tables, target, sleep):
     twins.run(tables + TRIGGER.format(target) + sleep.format(target))
     for n in range(20, 26):
         assert "duplicate" in twins.same(COPY, lines(n, {n: f"{n - 10}\t1\tagain"}))
-        twins.same(COPY + " WHERE n > 100", lines(200, {i: f"{i}\t{i}\t" for i in range(n + 99, 140)}))
+        orphans = {i: f"{i}\t{i}\t" for i in range(n + 99, 140)}
+        twins.same(COPY + " WHERE n > 100", lines(200, orphans))
         twins.run("DELETE FROM t; SELECT setval('t_id_seq', 1)")
     twins.counted()
     assert twins.run(COPY, lines(2500)) == 2500

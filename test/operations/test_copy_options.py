@@ -104,7 +104,8 @@ def test_on_error(twins, seed):
     options = f"ON_ERROR ignore, LOG_VERBOSITY {verbosity}"
     if twins.version >= 18 and seed >= 9:
         options += ", REJECT_LIMIT 20"
-    changed = {n: rng.choice(["x", "9" * 200, ""]) + "\tbad" for n in rng.sample(range(1, 2501), 40)}
+    changed = {n: rng.choice(["x", "9" * 200, ""]) + "\tbad"
+               for n in rng.sample(range(1, 2501), 40)}
     if seed % 4 == 3:
         changed[rng.choice(list(changed)) + rng.choice([1, 2])] = rng.choice(["0\tzero", "1\ta\tb"])
     twins.run(TABLE)

@@ -91,13 +91,14 @@ def test_statistics_are_the_same_in_either_order(start_server, counters):
                     CREATE TABLE t (n int CHECK (n > 0))""")
     seen = []
     for libraries in ["", "seqcache, {}", "{}, seqcache", "auto_explain, {}, seqcache"]:
-        server.restart({"shared_preload_libraries": (libraries or "{}").format("pg_stat_statements"),
+        order = (libraries or "{}").format("pg_stat_statements")
+        server.restart({"shared_preload_libraries": order,
                         "pg_stat_statements.track": "all", "pg_stat_statements.save": "off"})
         server.query("""SELECT 1; COPY t FROM PROGRAM 'seq 500'; SELECT 2;
                         COPY t FROM PROGRAM 'seq 20' WHERE tableoid > 0;
                         CREATE TEMP TABLE made AS SELECT generate_series(1, 700);
-                        DO $$ BEGIN FOR i IN 1..3 LOOP COPY t FROM PROGRAM 'seq 30'; END LOOP; END $$
-                     """)
+                        DO $$ BEGIN FOR i IN 1..3 LOOP COPY t FROM PROGRAM 'seq 30'; END LOOP;
+                        END $$""")
         with pytest.raises(Exception, match="check constraint"):
             server.query("COPY t FROM PROGRAM 'seq 0 9'")
         seen.append(server.query("""SELECT query, toplevel, calls, rows, wal_records > 0
