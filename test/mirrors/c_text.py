@@ -10,7 +10,8 @@ LITERAL = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
 COMMENT = r"/\*.*?\*/|//[^\n]*(?:\n[ \t]*//[^\n]*)*"
 LITERAL_OR_COMMENT = re.compile(f"{LITERAL}|(?P<comment>{COMMENT})", re.DOTALL)
 
-FOLDERS = ("src/backend", "src/common", "src/include", "src/port", "src/timezone")
+FOLDERS = ("src/backend", "src/common", "src/include", "src/port", "src/timezone",
+           "contrib/pg_stat_statements")
 # These have nothing to do with seqcache, and name their functions with plain words.
 LEFT_OUT = re.compile(r"/(regex|snowball|win32\w*|tsearch)/|/zic\.c")
 
@@ -61,5 +62,5 @@ def search(tree: Path, names: set[str]) -> dict[str, dict[str, list[str]]]:
         file = path.relative_to(tree).as_posix()
         if not LEFT_OUT.search(file):
             for name, text in definitions(path.read_text(errors="replace"), names):
-                found[name][file.removeprefix("src/")].append(text)
+                found[name][file].append(text)
     return dict(found)

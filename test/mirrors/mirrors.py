@@ -49,7 +49,7 @@ def read_table(path: Path = TABLE) -> Table:
 def write_table(table: Table, path: Path = TABLE) -> None:
     path.write_text(HEADING + "".join(
         f"{name:36} {' '.join(f'{digest:12}' for digest in row.digests)}"
-        f" {','.join(row.server_files):44} {','.join(row.own_files)}\n"
+        f" {','.join(row.server_files):48} {','.join(row.own_files)}\n"
         for name, row in sorted(table.items(), key=lambda item: (item[1].server_files, item[0]))))
 
 
@@ -59,8 +59,9 @@ def newest_trees() -> list[Path]:
 
 
 def names_in(sentence: str) -> set[str]:
-    """Words that the server defines, but that a comment uses as plain language, are left out."""
-    return set(re.findall(r"\w\w+", sentence)) - {"ERROR", "NULL", "INSERT", "COPY", "main"}
+    """The server also defines short plain words, such as `state`, that no comment means."""
+    words = {word for word in re.findall(r"\w\w+", sentence) if not re.fullmatch("[a-z]{,5}", word)}
+    return words - {"ERROR", "NULL", "INSERT", "COPY", "_PG_init"}
 
 
 class Survey:
@@ -120,7 +121,7 @@ class Survey:
     def show(self, name: str) -> None:
         for tree, found in zip(self.trees, self.found):
             for file, texts in found.get(name, {}).items():
-                print(f"==> {tree / 'src' / file}", *texts, sep="\n")
+                print(f"==> {tree / file}", *texts, sep="\n")
         print("==> compare with", *(f"src/{file}" for file in self.table[name].own_files))
 
 
