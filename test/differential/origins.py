@@ -23,6 +23,7 @@ ORIGINS = {
     "row security": "^42501 new row violates",
     "trigger WHEN": "^2201E ",
     "RETURNING": '^22P02 .*integer: "unreturnable',
+    "a row changed twice": "^21000 ",
     "duplicate": "^23505 ",
     "exclusion": "^23P01 ",
     "foreign key": "^23503 ",

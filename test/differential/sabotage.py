@@ -30,13 +30,14 @@ class Sabotage:
         return any(flaw.sql in SOURCE_ERRORS for flaw in self.load.flaws)
 
     def spoil(self, form: str, numbers_in_use: range) -> None:
-        """`form` is insert, merge, copy or binary copy."""
+        """`form` is insert, upsert, merge, copy or binary copy."""
         rng, load = self.rng, self.load
         kinds: list[Callable[[int], None]] = [lambda row: self._repeat(row, numbers_in_use)] * 3
         kinds += [lambda row, c=column: load.flaws.append(Flaw(row, str(c.bad), c.name))
                   for column in load.columns if column.bad]
-        kinds += [self._use_up_sequence] + {
+        kinds += [self._use_up_sequence] * 2 + {
             "insert": [self._break_source, self._leave_view, self._break_returning],
+            "upsert": [self._break_source, self._leave_view, self._break_returning],
             "merge": [self._break_source],
             "copy": [self._damage_line] * 2,
             "binary copy": []}[form]

@@ -4,6 +4,7 @@ SEQCACHE_SEED is the first seed and SEQCACHE_TRIALS the number of seeds. A trial
 a script that replays it in psql.
 """
 
+import itertools
 import os
 from collections import Counter
 from contextlib import closing
@@ -21,8 +22,23 @@ from workload import FAST_PATHS, Workload
 HERE = Path(__file__).parent
 USUAL_TRIALS = 30
 SEEDS = range(SEED, SEED + int(os.environ.get("SEQCACHE_TRIALS", USUAL_TRIALS)))
-STEPS = 36
+STEPS = 40
 ROWS_FOR_SIZES = 24_000
+
+# The counters that some statement of each kind must move.
+PATHS = {
+    "upsert": "insert_rows upsert_direct_rows write_set_entries fkey_probes",
+    "merge": "write_set_statements write_set_entries fkey_probes",
+    "update": "write_set_statements write_set_entries fkey_probes",
+    "WITH, read": "insert_rows",
+    "WITH, read in part": "insert_rows",
+    "WITH, unread": "insert_rows",
+    "deleted_source": "write_set_entries",
+    "json_source": "insert_rows",
+    "create table as": "create_table_rows",
+    "inlined function": "insert_rows",
+    "dormant trigger": "insert_rows copy_rows",
+}
 
 # No background work: VACUUM changes sizes, and a checkpoint makes sequences log again.
 QUIET = {"fsync": "off", "autovacuum": "off", "checkpoint_timeout": "1d", "max_wal_size": "64GB"}
@@ -76,9 +92,11 @@ def trial(sides, tmp_path_factory):
     """trial(seed) runs one seed, and returns its tally and seqcache's counters."""
     stock_server, server = sides
 
-    def run(seed, fault=None, work=lambda workload: workload.run(STEPS), leaves=0):
+    def run(seed, fault=None, work=lambda workload: workload.run(STEPS), leaves=0, suits=bool):
         rng = Random(seed)
-        table = RandomTable(rng, server.installation.major, leaves=leaves)
+        tables = (RandomTable(rng, server.installation.major, leaves=leaves)
+                  for _ in itertools.count())
+        table = next(filter(suits, tables))
         with (closing(stock_server.connect()) as stock,
               closing(server.connect()) as cached):
             twins = Twins(stock, cached)
@@ -118,6 +136,29 @@ def test_same_sizes(trial, seed):
     trial(seed, work=grow, leaves=40 if seed % 3 == 0 else 0)
 
 
+@pytest.mark.parametrize("seed", SEEDS[:max(1, len(SEEDS) // 8)])
+def test_same_sizes_after_repeated_updates(trial, seed):
+    trial(seed, work=lambda workload: workload.churn(rows=3000, rounds=8))
+
+
+def move_rows(workload):
+    workload.equipment.ddl = [workload.table.flattening, "CREATE INDEX ON t (touched, grp)"]
+    workload.set_up_session()
+    workload.add_rows(size=600, may_fail=False)
+    for _ in range(4):
+        workload.update_rows(moves_all=True)
+        workload.twins.compare_rows()
+    workload.twins.compare_indexes()
+
+
+@pytest.mark.parametrize("seed", SEEDS[:max(1, len(SEEDS) // 10)])
+def test_same_answers_as_rows_change_partitions(trial, seed):
+    """Few of the usual trials' tables allow a write set then."""
+    tally = trial(seed, work=move_rows, suits=lambda table: (
+        table.partition_column == "grp" and "EACH ROW" not in "".join(table.ddl)))
+    assert tally["row movement: write_set_entries"]
+
+
 def test_what_the_trials_reached(trial, totals, sides, capsys):
     if totals["trials"] < USUAL_TRIALS:
         totals = sum((trial(seed) for seed in range(1, USUAL_TRIALS + 1)), Counter())
@@ -130,15 +171,25 @@ def test_what_the_trials_reached(trial, totals, sides, capsys):
         if not sides[0].query("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'"):
             print("This server lacks ICU, so every collation in the trials was bytewise.")
     wanted = (*ORIGINS, "several_bad_rows", "without_transaction_id",
-              *FAST_PATHS, "sequence_values", "lookup_hits")
-    assert [name for name in wanted if not totals[name]] == []
+              *FAST_PATHS, "sequence_values", "lookup_hits",
+              *(f"{kind}: {counter}" for kind in PATHS for counter in PATHS[kind].split()))
+    assert ", ".join(name for name in wanted if not totals[name]) == ""
     assert share["batched"] > 0.4
+
+
+def load_children(workload):
+    """Few statements fail by a foreign key alone, so this runs many small ones."""
+    workload.set_up_session()
+    for _ in range(STEPS):
+        workload.add_rows(size=4)
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_planted_fault_is_caught(trial, name):
     comparison, fault = FAULTS[name]
-    work = {"work": grow} if comparison == "size" else {}
+    work = {"size": {"work": grow},
+            "result": {"work": load_children, "suits": lambda table: table.parents},
+            }.get(comparison, {})
     for seed in range(1, USUAL_TRIALS + 1):
         try:
             trial(seed, fault, **work)

@@ -22,9 +22,10 @@ BULK_EXTENSION = 64
 SEQUENCES = "SELECT * FROM sequences()"
 PAGES = """
     WITH own AS (SELECT * FROM pg_class
-                 WHERE relnamespace = 'trial'::regnamespace AND relkind IN ('r', 'i'))
+                 WHERE relnamespace IN ('trial'::regnamespace, pg_my_temp_schema())
+                     AND relkind IN ('r', 'i', 'm') AND relname LIKE '{}')
     SELECT name, pg_relation_size(oid) / current_setting('block_size')::int, is_table
-    FROM (SELECT coalesce(pg_get_indexdef(oid), relname), oid, relkind = 'r' FROM own
+    FROM (SELECT coalesce(pg_get_indexdef(oid), relname), oid, relkind <> 'i' FROM own
           UNION ALL SELECT 'the TOAST table of ' || relname, reltoastrelid, false FROM own
           WHERE reltoastrelid <> 0) relations (name, oid, is_table)
     ORDER BY name, oid"""
@@ -168,8 +169,8 @@ class Twins:
                            f" seqcache {times - cached} in {times} runs of {sql[:600]}")
         return stock
 
-    def compare_sizes(self) -> None:
-        stock, cached = (side.rows for side in self.both(PAGES))
+    def compare_sizes(self, pattern: str = "%") -> None:
+        stock, cached = (side.rows for side in self.both(PAGES.format(pattern)))
         for (name, theirs, is_table), (_, ours, _) in zip(stock, cached, strict=True):
             # From 16 on, stock's COPY adds up to 64 pages at a time, and may leave them empty.
             empty = BULK_EXTENSION * (is_table and self.stock.server_version >= 160000)

@@ -161,8 +161,10 @@ class RandomTable:
         self.leaves = leaves or rng.choice([2, 2, 12])
         self.unique_numbers = False
         self.conflict_target: str | None = None
+        self.natural_keys: list[str] = []  # for ON CONFLICT: unique indexes on the row's number
         self.deferrable_index = False
         self.refers_to_itself = False
+        self.flattening: str | None = None  # SQL that replaces the subpartitions by one partition
         self._afterwards: list[str] = []
 
         self.key = self._choose_key()
@@ -232,6 +234,15 @@ class RandomTable:
             self.deferrable_index |= "DEFERRABLE" in statement
             self.unique_numbers |= self.partition_column != "id"
             add(statement)
+            if statement.startswith("CREATE UNIQUE"):
+                self.natural_keys.append(
+                    re.sub(r"^.*? ON t | DESC| INCLUDE .*", "", statement))
+
+    def add_natural_key(self) -> str:
+        """Returns the statement, for a table that has been created."""
+        self.natural_keys.append(f"({self._unique_columns('n')})")
+        self.unique_numbers |= self.partition_column != "id"
+        return f"CREATE UNIQUE INDEX ON t {self.natural_keys[-1]}"
 
     def _add_extras(self) -> None:
         rng = self.rng
@@ -326,6 +337,7 @@ class RandomTable:
                              self.rng.choice(["DEFAULT", "FOR VALUES IN (2, 4, 5)"])]),
             "id": ("HASH", [f"FOR VALUES WITH (MODULUS 3, REMAINDER {i})" for i in range(3)]),
         }[str(self.partition_column)]
+        self.flattening = f"DROP TABLE t_nested; CREATE TABLE t_flat PARTITION OF t {bounds[2]}"
         reordered = ", ".join(
             f"{c.name} {c.type.replace('bigserial', 'bigint').replace('serial', 'int')} "
             + ("NOT NULL" if c is self.key else c.options) for c in reversed(self.columns))

@@ -60,3 +60,10 @@ BEGIN
         RETURN NEXT;
     END LOOP;
 END $$;
+
+-- Logs that it ran, and nothing that depends on the row.
+CREATE FUNCTION log_tally() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO log (note) VALUES (tg_name);
+    RETURN new;
+END $$;
