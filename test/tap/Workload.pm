@@ -15,8 +15,10 @@ our @EXPORT_OK = qw(
   check_structure_sql check_structure recover_without_library start_pgbench);
 
 my $NO_LIBRARY = "shared_preload_libraries = ''";
-my @TABLES     = qw(keyed parent child);
-my @PATHS      = qw(insert_rows copy_rows index_appends index_run_entries fkey_probes);
+my @TABLES     = qw(keyed parent child totals_0 totals_1 model);
+my @PATHS      = qw(
+  insert_rows copy_rows index_appends index_run_entries fkey_probes upsert_direct_rows
+  write_set_entries create_table_rows);
 
 sub sql {
     my ($node, $statements) = @_;
@@ -64,6 +66,7 @@ sub recover_without_library {
 
 sub tables_sql {
     my $persistence = shift // '';
+    my $of_root     = $persistence eq 'UNLOGGED' ? '' : $persistence;
     return <<~"SQL";
         CREATE $persistence TABLE keyed (a bigserial UNIQUE, b bigint);
         CREATE $persistence TABLE parent (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n int);
@@ -75,13 +78,53 @@ sub tables_sql {
         CREATE INDEX ON child (kind);
         CREATE INDEX ON child (left(note, 40));
         CREATE INDEX ON child (kind DESC, scattered) INCLUDE (parent_id) WHERE kind > 2;
+        CREATE $of_root TABLE totals (
+            id bigserial, key int, side int, hits int, parent_id int,
+            PRIMARY KEY (id, side), UNIQUE (key, side)) PARTITION BY LIST (side);
+        CREATE $persistence TABLE totals_0 PARTITION OF totals FOR VALUES IN (0);
+        CREATE $persistence TABLE totals_1 PARTITION OF totals FOR VALUES IN (1);
+        CREATE INDEX ON totals (parent_id, hits);
+        CREATE $persistence TABLE model ();
         INSERT INTO parent (n) SELECT generate_series(1, 500);
+        SQL
+}
+
+# Changes about $rows rows. The settings make the order of the changes independent of the layout.
+sub change_sql {
+    my ($rows) = @_;
+    my $count  = int($rows / 5);
+    my @plans  = map { "enable_$_" } qw(seqscan bitmapscan hashjoin mergejoin);
+    my $recent = "(SELECT max(id) - $count FROM child)";
+    my $keys   = "(SELECT g + (SELECT coalesce(max(key), 0) - $count / 2 FROM totals) AS key"
+      . " FROM generate_series(1, $count) g) s";
+    return <<~"SQL";
+        SET jit = off;
+        @{[ map { "SET $_ = off;" } @plans ]}
+        INSERT INTO totals (key, side, hits, parent_id) SELECT key, key & 1, 1, key % 50 FROM $keys
+            ON CONFLICT (key, side) DO UPDATE SET hits = totals.hits + 1 WHERE excluded.key % 9 > 0;
+        MERGE INTO totals t USING $keys ON t.key = s.key AND side = s.key & 1
+            WHEN MATCHED AND s.key % 5 = 0 THEN DELETE
+            WHEN MATCHED THEN UPDATE SET hits = hits + 1
+            WHEN NOT MATCHED THEN INSERT VALUES (DEFAULT, s.key, s.key & 1, 1, s.key % 50);
+        UPDATE totals SET side = 1, key = -id - 1000000
+            WHERE side = 0 AND key > (SELECT max(key) - $count / 2 FROM totals);
+        UPDATE child SET parent_id = 1 + parent_id % 500, scattered = scattered / 3
+            WHERE id > $recent;
+        INSERT INTO child SELECT id - 3, parent_id, scattered, kind, note
+            FROM child WHERE id > $recent ORDER BY id
+            ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, parent_id = excluded.parent_id;
+        WITH moved AS (DELETE FROM child WHERE id > $recent RETURNING *),
+             added AS (INSERT INTO child (parent_id, scattered, kind, note)
+                       SELECT parent_id, scattered, kind, note FROM moved ORDER BY id RETURNING id)
+        SELECT id AS first_added FROM added LIMIT 1 \\gset
+        @{[ map { "RESET $_;" } @plans ]}
         SQL
 }
 
 # Loads a few times $rows rows. The same call on the same tables gives the same rows.
 sub load_sql {
-    my ($node, $rows) = @_;
+    my ($node, $rows, $persistence) = @_;
+    $persistence //= '';
     my $file     = $node->basedir . '/rows.copy';
     my $child    = 'child (parent_id, scattered, kind, note)';
     my $children = sub {
@@ -111,6 +154,9 @@ sub load_sql {
         INSERT INTO keyed (b) VALUES (1);
         INSERT INTO child SELECT id - 1, parent_id, scattered, kind, note
             FROM child WHERE id % 14 IN (1, 2) ORDER BY id ON CONFLICT DO NOTHING;
+        @{[ change_sql($rows) ]}
+        DROP TABLE model;
+        CREATE $persistence TABLE model AS SELECT * FROM child ORDER BY id DESC LIMIT $rows;
         SQL
 }
 
@@ -136,9 +182,10 @@ sub load {
 }
 
 sub contents {
-    my ($node) = @_;
+    my ($node, @tables) = @_;
     return sql($node, join '',
-        map { "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM $_ t;" } @TABLES);
+        map { "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM $_ t;" }
+        @tables ? @tables : @TABLES);
 }
 
 # Prints the number of sound indexes, of damaged heap tuples, and of orphans.
@@ -158,7 +205,7 @@ sub check_structure {
     # The stricter check takes a lock that a standby cannot.
     my $on_standby = sql($node, 'SELECT pg_is_in_recovery()') eq 't';
     my $check      = check_structure_sql($on_standby ? 'bt_index_check(indexrelid, true)' : ());
-    return is(sql($node, $check), '8|0|0', "indexes, heaps and foreign keys are sound $when");
+    return is(sql($node, $check), '14|0|0', "indexes, heaps and foreign keys are sound $when");
 }
 
 # Returns an IPC::Run harness for two clients that repeat a script.

@@ -34,10 +34,14 @@ sql($node, tables_sql() . 'CREATE TABLE receipts (n int)');
 my $errors  = '';
 my $writers = start_pgbench($node, <<~'SQL', \$errors, '--time=600');
     \set n random(3, 600)
+    \set low random(1, 30000)
     BEGIN;
     INSERT INTO keyed (b) SELECT generate_series(1, :n);
     INSERT INTO child (parent_id, scattered, kind, note)
         SELECT 1 + g % 500, random() * 1e9, g % 5, random()::text FROM generate_series(1, :n) g;
+    INSERT INTO totals (key, side, hits, parent_id)
+        SELECT g, g % 2, 1, :n FROM generate_series(:low, :low + :n - 1) g
+        ON CONFLICT (key, side) DO UPDATE SET hits = totals.hits + 1, parent_id = :n;
     INSERT INTO receipts VALUES (:n);
     COMMIT;
     SQL
@@ -54,6 +58,7 @@ unlike($errors, qr/ERROR/, 'only the crash stopped the writers');
 my $receipts = sql($node, 'SELECT sum(n) FROM receipts');
 is(sql($node, "SELECT count(*) FROM $_"), $receipts, "$_ holds whole transactions only")
   for qw(keyed child);
+is(sql($node, 'SELECT sum(hits) FROM totals'), $receipts, 'so do the upserts');
 check_structure($node, 'after a crash amid concurrent writers');
 
 done_testing();

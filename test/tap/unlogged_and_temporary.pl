@@ -18,7 +18,7 @@ my $records    = <<~'SQL';
     FROM pg_get_wal_records_info(:'start', pg_current_wal_flush_lsn()), pg_class
     WHERE relpersistence <> 'p' AND block_ref LIKE '%/' || relfilenode || ' fork main%';
     SQL
-my $load = load_sql($node, 10_000);
+my $load = load_sql($node, 10_000, 'TEMPORARY');
 
 is( run_on_fast_paths(
         $node,
@@ -26,10 +26,11 @@ is( run_on_fast_paths(
           . tables_sql('TEMPORARY')
           . "$mark_start $load $load $records"
           . check_structure_sql()),
-    "0\n8|0|0",
+    "0\n14|0|0",
     'temporary tables larger than temp_buffers are sound and wrote no WAL');
 
 sql($node, tables_sql('UNLOGGED'));
+$load = load_sql($node, 10_000, 'UNLOGGED');
 is(run_on_fast_paths($node, "$mark_start $load $records"), '0', 'unlogged tables wrote no WAL');
 my $before = contents($node);
 $node->restart;

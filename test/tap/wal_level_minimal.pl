@@ -8,8 +8,8 @@ use Workload qw(
   recover_without_library);
 
 my %new_files = (
-    created   => 'DROP TABLE keyed, parent, child;' . tables_sql(),
-    truncated => 'TRUNCATE keyed, child RESTART IDENTITY;',
+    created   => 'DROP TABLE keyed, parent, child, totals, model;' . tables_sql(),
+    truncated => 'TRUNCATE keyed, child, totals RESTART IDENTITY;',
     reindexed => 'REINDEX TABLE keyed; REINDEX TABLE child;',
     restored  => 'SAVEPOINT s; TRUNCATE keyed, child;'
       . 'INSERT INTO keyed (b) SELECT generate_series(1, 2000); ROLLBACK TO s;');
