@@ -38,6 +38,12 @@ def peak(server, table, statement, counter):
 KEYED = "(id bigserial PRIMARY KEY, k int)"
 INSERT = "INSERT INTO t (k) SELECT generate_series(1, {})"
 
+# Half of the numbers up to {} are in it. Its rows are wide enough to fill the shared buffers.
+HALF_FULL = """(id int PRIMARY KEY, k int, body text DEFAULT repeat('x', 100));
+    INSERT INTO t SELECT i, i FROM generate_series(1, {}, 2) i;
+    CREATE INDEX ON t (k); CREATE INDEX ON t (hashint4(k)); ANALYZE t"""
+NUMBERS = "SELECT i, -i FROM generate_series(1, {}) i"
+
 # A tenth of a backend is about 2 MB, so each case would show a leak of a few bytes a row.
 GROWING = {
     "insert": (KEYED, INSERT, 400_000, "insert_rows"),
@@ -46,15 +52,32 @@ GROWING = {
     "pending entries": (f"{KEYED}; CREATE INDEX ON t (hashint4(k)); CREATE INDEX ON t ((k::text))",
                         INSERT, 60_000, "index_run_entries"),
     "distinct parents": ("(k int REFERENCES parent)", INSERT, 60_000, "fkey_probes"),
+    "upsert": (HALF_FULL, f"INSERT INTO t {NUMBERS} ON CONFLICT (id) DO UPDATE SET k = excluded.k",
+               25_000, "upsert_direct_rows"),
+    "merge": (HALF_FULL, f"SET enable_hashjoin = off; MERGE INTO t USING ({NUMBERS}) s ON id = i"
+              " WHEN MATCHED THEN UPDATE SET k = -i WHEN NOT MATCHED THEN INSERT VALUES (i, -i)",
+              25_000, "write_set_entries"),
+    "update": (HALF_FULL, "UPDATE t SET k = -k", 50_000, "write_set_entries"),
+    "inside WITH": (KEYED, f"WITH added AS ({INSERT} RETURNING *) SELECT count(*) FROM added",
+                    80_000, "insert_rows"),
+    "create table as": ("()", f"DROP TABLE t; CREATE UNLOGGED TABLE t AS {NUMBERS}",
+                        100_000, "create_table_rows"),
 }
 
 
 @pytest.mark.parametrize("case", GROWING)
 def test_ten_times_the_rows(lean_server, case):
     table, statement, rows, counter = GROWING[case]
-    small, large = (peak(lean_server, table, statement.format(count), counter)
-                    for count in (rows, rows * 10))
-    assert large <= small * 1.1
+
+    def peaks(first, counter):
+        return (peak(lean_server, table.format(count), first + statement.format(count), counter)
+                for count in (rows, rows * 10))
+
+    small, large = peaks("", counter)
+    if large > small * 1.1:
+        # Stock itself keeps some 30 bytes for each row that an upsert updates.
+        stock_small, stock_large = peaks("SET seqcache.enabled = off;", "declined_switched_off")
+        assert large - (stock_large - stock_small) <= small * 1.1
 
 
 @pytest.mark.parametrize("statement, counter", [
