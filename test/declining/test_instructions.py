@@ -48,8 +48,19 @@ KINDS = {
     "an update of no rows": "UPDATE t SET touched = 1 WHERE i < 0",
     "a merge of one row": "MERGE INTO t USING (SELECT * FROM source WHERE n = i) s ON false WHEN"
                           " NOT MATCHED THEN INSERT ({names}) VALUES ({names})",
+    "a table of one row": "CREATE TABLE model AS SELECT i; DROP TABLE model",
     "a cursor": "IF i = low THEN DECLARE c CURSOR FOR SELECT n FROM t;"
                 " BEGIN FOR r IN c LOOP END LOOP; END; END IF",
+}
+# The same for rows that the table holds. They are found through an index on n.
+CHANGES = {
+    "an update of one row": "UPDATE t SET touched = touched + 1 WHERE n = i",
+    "an update of five rows": "UPDATE t SET touched = touched + 1 WHERE n BETWEEN i AND i + 4",
+    "a merge that updates one row": "MERGE INTO t USING (SELECT) s ON n = i WHEN MATCHED THEN"
+                                    " UPDATE SET touched = touched + 1",
+    "an upsert that updates one row": "INSERT INTO t ({with_id}) OVERRIDING SYSTEM VALUE"
+                                      " SELECT {with_id} FROM t WHERE n = i" + UPSERT,
+    "a delete of one row": "DELETE FROM t WHERE n = i + 500",
 }
 STRIDE = 5  # numbers for each turn of a loop
 SPAN = STRIDE * (WARM_UP + TIMES)  # and for each kind
@@ -65,12 +76,14 @@ def set_up(table):
         CREATE TABLE source AS {everything.query()};
         CREATE UNIQUE INDEX ON source (n);
         INSERT INTO t ({everything.names}) {Load.of(table, HELD_ROWS).query()}"""
-    for name, body in KINDS.items():
+    parts = {"names": everything.names, "rows": rows, "key": table.conflict_target,
+             "with_id": everything.names + ", id" * (not table.key.value)}
+    for name, body in (KINDS | CHANGES).items():
         yield f"""
             CREATE PROCEDURE "{name}"(low int, times int) LANGUAGE plpgsql AS $$
             DECLARE x int;
             BEGIN FOR i IN low .. low + times * {STRIDE} - 1 BY {STRIDE} LOOP
-                {body.format(names=everything.names, rows=rows, key=table.conflict_target)};
+                {body.format(**parts)};
             END LOOP; END $$"""
     yield "VACUUM ANALYZE"
 
@@ -134,13 +147,26 @@ def sessions(request, counting_server):
         yield connect(stack, counting_server, request.param)
 
 
+def speed_of_kind(server, cursors, kind, low):
+    for cursor in cursors:
+        cursor.execute(f'CALL "{kind}"({low}, {WARM_UP})')
+    return speed(server, cursors, f'CALL "{kind}"({low + WARM_UP * STRIDE}, {TIMES})')
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_statement(counting_server, sessions, kind):
     low = FIRST_ROW + HELD_ROWS + 1 + SPAN * list(KINDS).index(kind)
+    assert speed_of_kind(counting_server, sessions, kind, low) >= WITHIN_3_PERCENT
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_change(counting_server, sessions, kind):
     for cursor in sessions:
-        cursor.execute(f'CALL "{kind}"({low}, {WARM_UP})')
-    statement = f'CALL "{kind}"({low + WARM_UP * STRIDE}, {TIMES})'
-    assert speed(counting_server, sessions, statement) >= WITHIN_3_PERCENT
+        cursor.execute("CREATE INDEX IF NOT EXISTS by_number ON t (n); SET enable_seqscan = off")
+    ratio = speed_of_kind(counting_server, sessions, kind, FIRST_ROW + 1)
+    for cursor in sessions:
+        cursor.execute("RESET enable_seqscan")
+    assert ratio >= WITHIN_3_PERCENT
 
 
 @pytest.mark.parametrize("shape", ["plain", "partitions"])
