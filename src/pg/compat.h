@@ -246,19 +246,6 @@ inline void skip_copy_default(CopyFromState copy, int column) {
 
 // Btree
 
-// Returns the write-locked leaf for a key, after finishing any incomplete split on the way.
-inline Buffer descend_to_write(Relation index, [[maybe_unused]] Relation table, BTScanInsert key) {
-    Buffer leaf = InvalidBuffer;
-#if PG_VERSION_NUM >= 170000
-    _bt_freestack(_bt_search(index, table, key, &leaf, BT_WRITE));
-#elif PG_VERSION_NUM >= 160000
-    _bt_freestack(_bt_search(index, table, key, &leaf, BT_WRITE, nullptr));
-#else
-    _bt_freestack(_bt_search(index, key, &leaf, BT_WRITE, nullptr));
-#endif
-    return leaf;
-}
-
 // Returns the read-locked root, or InvalidBuffer if the index is empty.
 inline Buffer read_root(Relation index) {
 #if PG_VERSION_NUM >= 160000
