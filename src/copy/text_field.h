@@ -19,7 +19,7 @@ inline bool parse_boolean(const char* text, int length, Datum& value) {
     return true;
 }
 
-// Mirrors string_to_uuid, for 32 digits with the usual four hyphens or with none.
+// Reads 32 digits, with the usual four hyphens or without. Mirrors string_to_uuid.
 inline bool parse_uuid(const char* text, int length, pg::Arena& arena, Datum& value) {
     using Words = uint64 __attribute__((vector_size(16)));
     using Pairs = uint16 __attribute__((vector_size(16)));

@@ -1,5 +1,5 @@
 // What the server's parser of dates and times takes from the session. Any of it can change between
-// two rows of a COPY, if a trigger runs there.
+// two rows of a COPY, if a partition gains a trigger meanwhile.
 #pragma once
 
 #include "pg/server.h"
