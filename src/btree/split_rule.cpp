@@ -80,9 +80,9 @@ SplitRule::Outcome SplitRule::fill(const IndexTuple* items, int count) const {
     return {point ? *point : servers_point(items, fitting), true};
 }
 
-// Mirrors _bt_defaultinterval and _bt_bestsplitloc: of the points near the best balance, the first
-// whose high key needs the fewest columns. There is no answer if all of them are between equal
-// keys, or if rounding would decide their order.
+// Of the points near the best balance, this takes the first whose high key needs the fewest
+// columns. There is no answer if all of them are between equal keys, or if rounding would decide
+// their order. Mirrors _bt_defaultinterval, _bt_strategy and _bt_bestsplitloc.
 std::optional<int> SplitRule::usual_point(const IndexTuple* items, int overflow, int used) const {
     constexpr int kRounding = 2 * kPercent;
     const int tolerance = used / 20;
