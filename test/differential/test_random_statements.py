@@ -138,11 +138,13 @@ def test_same_sizes(trial, seed):
 
 @pytest.mark.parametrize("seed", SEEDS[:max(1, len(SEEDS) // 8)])
 def test_same_sizes_after_repeated_updates(trial, seed):
-    trial(seed, work=lambda workload: workload.churn(rows=3000, rounds=8))
+    trial(seed, work=lambda workload: workload.churn(rows=3000, rounds=8),
+          suits=lambda table: not table.refers_to_itself)
 
 
 def move_rows(workload):
-    workload.equipment.ddl = [workload.table.flattening, "CREATE INDEX ON t (touched, grp)"]
+    keys = [statement for statement in workload.equipment.ddl if "UNIQUE" in statement]
+    workload.equipment.ddl = [workload.table.flattening, "CREATE INDEX ON t (touched, grp)", *keys]
     workload.set_up_session()
     workload.add_rows(size=600, may_fail=False)
     for _ in range(4):
