@@ -24,7 +24,7 @@ def copy(name: str, target: float, schema: str = "", form: str = "{}") -> Job:
     return replace(job, statement=form.format(job.statement))
 
 
-FREEZE = copy("copy-freeze", 3.5, form="TRUNCATE child; {}")
+FREEZE = copy("copy-freeze", 3.5, form="BEGIN; TRUNCATE child; {}; COMMIT")
 
 JOBS = [
     replace(MADE, name="create-table-as", statement="CREATE TABLE made AS TABLE raw"),

@@ -43,8 +43,8 @@ namespace seqcache {
     X(PartialFetch, "partial_fetch", \
       "the caller asked for only some of the RETURNING rows; fetch them all") \
     X(OnConflictUpdate, "on_conflict_update", \
-      "ON CONFLICT DO UPDATE has a statement trigger after it, reads xmax or the like, or sets " \
-      "a column by a sequence; do that in another statement") \
+      "ON CONFLICT DO UPDATE meets a generated column, a statement trigger after it, a subquery " \
+      "in a policy, xmax or a sequence; its index entries are still collected") \
     X(ModifyingCte, "modifying_cte", \
       "the INSERT takes turns with another part of the statement that writes or locks rows, " \
       "draws ids or reads the same WITH clause; make it a statement of its own") \
@@ -62,8 +62,8 @@ namespace seqcache {
       "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
       "column or an AFTER trigger") \
     X(StatementTrigger, "statement_trigger", \
-      "a BEFORE STATEMENT trigger has changed a definition, or could change a domain during a " \
-      "COPY into partitions; do the trigger's work in an earlier statement") \
+      "a statement trigger runs in mid-statement, has changed a definition, or could change a " \
+      "domain during a COPY into partitions; do the trigger's work in an earlier statement") \
     X(ForeignTable, "foreign_table", \
       "a foreign table takes part; load seqcache on the server that stores the rows") \
     X(TableKind, "table_kind", "the target is not a user's heap table; insert into one directly") \
