@@ -56,7 +56,9 @@ ProcessUtility_hook_type set_utility_hook(ProcessUtility_hook_type hook) {
     const char* next = earlier == nullptr ? next_library() : nullptr;
     ErrorData* refusal = next != nullptr ? try_to_load(next) : nullptr;
     if (refusal == nullptr) return earlier;
-    if (std::exchange(ProcessUtility_hook, nullptr) != hook || try_to_load(next) != nullptr) {
+    // A library that sets itself up only once would pass the second try by doing nothing.
+    if (std::exchange(ProcessUtility_hook, nullptr) != hook || try_to_load(next) != nullptr ||
+        ProcessUtility_hook == nullptr) {
         ReThrowError(refusal);
     }
     return std::exchange(ProcessUtility_hook, hook);

@@ -9,7 +9,8 @@ namespace seqcache::pg {
 //
 // Some libraries, such as Citus, refuse to load if any hook is set before theirs, and no list of
 // them can be complete. So the library that is listed next is loaded here. If it fails, it is given
-// a second try without the hook, which then goes on top of its own.
+// a second try without the hook. That counts only if it sets one of its own, on top of which
+// this one then goes.
 ProcessUtility_hook_type set_utility_hook(ProcessUtility_hook_type hook);
 
 // Whether that hook is pg_stat_statements', with only the server's own code behind it.

@@ -129,3 +129,10 @@ def test_beside_a_library_that_must_be_loaded_first(installation, start_server, 
 
     with pytest.raises(ToolError, match='could not access file "missing"'):
         server.restart({"shared_preload_libraries": "seqcache, missing"})
+
+
+def test_a_library_that_fails_still_stops_the_server(installation, start_server):
+    installation.postgres.build_library(Path(__file__).with_name("fails_once.c"),
+                                        installation.pkglibdir / "fails_once.so")
+    with pytest.raises(ToolError, match="fails_once is badly configured"):
+        start_server(shared_preload_libraries="seqcache, fails_once")
