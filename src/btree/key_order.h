@@ -14,7 +14,8 @@ struct Key {
     bool has_row;
 };
 
-// A rough comparison guesses where a collation would be slow. It finds the same values equal.
+// A rough comparison guesses where a collation would be slow. What it finds equal is equal, but
+// a nondeterministic collation may equate strings that it tells apart. It must decide no result.
 enum class Precision : bool { Exact, Rough };
 
 class KeyOrder {

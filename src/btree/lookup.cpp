@@ -52,7 +52,7 @@ class HintedLeaf {
         const int from = first_not_before(key, std::max(first, read_until_), end);
         if (from == first && !index_.map.is_past(*low_, key)) return false;
         const int to =
-            gallop(from, end, 1, [&](int i) { return compare(i, key, Precision::Rough) == 0; });
+            gallop(from, end, 1, [&](int i) { return compare(i, key, Precision::Exact) == 0; });
         if (to == end && !P_RIGHTMOST(opaque) &&
             index_.order.side_of(key, item_at(page_, P_HIKEY)) >= 0) {
             return false;

@@ -24,7 +24,7 @@ def keys_database(server):
 
 @pytest.fixture
 def cursor(server, keys_database):
-    connection = server.connect(keys_database, options="-c jit=off")
+    connection = server.connect(keys_database, options="-c jit=off -c statement_timeout=1min")
     yield connection.cursor()
     connection.cursor().execute("ROLLBACK; DROP TABLE IF EXISTS pool, t, child CASCADE")
     connection.close()

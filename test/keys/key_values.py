@@ -64,7 +64,7 @@ ICU = {
     "english": "locale = 'en'",
     "czech": "locale = 'cs'",
     "numbers": "locale = 'en-u-kn-true-ka-shifted'",
-    "caseless": "locale = 'und-u-ks-level2', deterministic = false",
+    "caseless": "locale = 'und-u-ks-level1-kn-true', deterministic = false",
 }
 
 COLUMNS = {

@@ -143,6 +143,26 @@ def test_duplicates_are_found(cursor, name, nulls):
     assert counters["index_run_entries"] > 500 and counters["lookup_hits"] > 500
 
 
+@pytest.mark.parametrize("stored, other", [("straße", "strasse"), ("ĳ", "ij"), ("a01", "a1")])
+def test_a_key_is_found_by_another_spelling(cursor, stored, other):
+    """The collation equates these, although their letters differ."""
+    if not rows_of(cursor, f"SELECT '{stored}' = '{other}' COLLATE caseless")[0][0]:
+        pytest.skip("this server lacks ICU")
+    keys = "SELECT translate(md5(g::text), '0123456789', 'ghklmnopqr') || '%s' AS k"
+    keys += " FROM generate_series(1, 3000) g"
+    cursor.execute(f"""
+        {ONLY_INDEXES};
+        CREATE TABLE t (k text COLLATE caseless, EXCLUDE USING btree (k WITH =))""")
+    cursor.execute(f"INSERT INTO t {keys % stored}")
+    query = f"SELECT count((SELECT 1 FROM t WHERE k = o.k)) FROM ({keys % other} OFFSET 0) o"
+    found, counters = counted(cursor, lambda: rows_of(cursor, query))
+    assert found == [(3000,)] and counters["lookup_hits"] > 2000
+    with pytest.raises(psycopg2.errors.ExclusionViolation):
+        cursor.execute(f"INSERT INTO t {keys % other} LIMIT 1")
+    cursor.execute(f"INSERT INTO t {keys % other} ON CONFLICT DO NOTHING")
+    assert cursor.rowcount == 0
+
+
 def test_partial_and_expression_indexes(cursor):
     fill_pool(cursor, Random(SEED), COLUMNS["text in english"], COLUMNS["uuid"])
     written = load_in_every_way(cursor, [
