@@ -171,6 +171,22 @@ bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count) {
     });
 }
 
+bool are_often_compressed(Relation index, const IndexTuple* entries, int count) {
+    constexpr int kSamples = 32;
+    TupleDesc layout = RelationGetDescr(index);
+    int compressed = 0;
+    for (int i = 0; i < count; i += count / kSamples + 1) {
+        if (!IndexTupleHasVarwidths(entries[i])) continue;
+        for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(index); column++) {
+            if (TupleDescAttr(layout, column)->attlen != -1) continue;
+            bool is_null = false;
+            const Datum value = index_getattr(entries[i], column + 1, layout, &is_null);
+            compressed += !is_null && VARATT_IS_COMPRESSED(DatumGetPointer(value)) ? 1 : 0;
+        }
+    }
+    return compressed > std::min(count, kSamples) / 4;
+}
+
 bool is_slow_to_sort(Relation index, const KeyOrder& order, const IndexTuple* entries, int count) {
     // The radix sort alone puts uuids in order.
     const int first = order.lead_kind() == Kind::Uuid ? 1 : 0;

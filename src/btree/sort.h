@@ -12,6 +12,9 @@ constexpr int kMostSortedEntries = 1 << 24;
 
 bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count);
 
+// Whether many keys are compressed, so that a sort would expand them again at each step.
+bool are_often_compressed(Relation index, const IndexTuple* entries, int count);
+
 // Whether sorting would take many calls of a comparison function for each entry.
 bool is_slow_to_sort(Relation index, const KeyOrder& order, const IndexTuple* entries, int count);
 
