@@ -1,5 +1,7 @@
 #include "copy/column.h"
 
+#include "pg/parsing.h"
+
 namespace seqcache::copy {
 namespace {
 
@@ -63,6 +65,10 @@ Column::Column(CopyFromState copy, int number)
       force_null(copy->opts.csv_mode && copy->opts.force_null_flags[number]),
       force_not_null(copy->opts.csv_mode && copy->opts.force_notnull_flags[number]),
       limits(typmod) {
+    // The server does not verify such a file, and counting its characters could raise an error.
+    if ((type == Type::Varchar || type == Type::Char) && typmod >= 0 && !copy->opts.binary &&
+        copy->file_encoding == PG_SQL_ASCII && pg_database_encoding_max_length() > 1)
+        type = Type::Other;
     // A negative scale rounds before the point.
     if (type == Type::Numeric && limits.apply &&
         (limits.scale < 0 || limits.scale > pg::Decimal::kMostScale)) {

@@ -3,6 +3,7 @@
 #include "copy/intake.h"
 #include "copy/triggers.h"
 #include "hooks/unbatched.h"
+#include "pg/catalog.h"
 #include "pg/triggers.h"
 
 namespace seqcache::copy {
@@ -56,10 +57,11 @@ Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
     ErrorContextCallback context{error_context_stack, Intake::add_context, &intake};
     error_context_stack = &context;
     uint64 written = 0;
+    bool has_stock_row = start.row != nullptr;
     for (bool more = true; more;) {
         more = intake.fill();
         count(Counter::CopyRows, writer.batch().size());
-        if (start.row != nullptr && written == 0) {
+        if (std::exchange(has_stock_row, false)) {
             // CopyFrom has drawn this row's ids.
             const batch::Ids for_later_rows = std::exchange(ids, {});
             writer.start_batch();
@@ -99,14 +101,17 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, batch::Ids ids,
     EState* estate = CreateExecutorState();
     MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
     const bool was_replica = pg::is_replica();
+    const uint64 epoch = pg::catalog_epoch;
     ModifyTableState* node = begin_statement(copy, parser, estate);
-    // A statement trigger that changes the role may wake the triggers of partitions.
-    const bool has_stale_facts = pg::is_replica() != was_replica;
+    // A statement trigger may have given partitions triggers, or woken theirs.
+    const bool has_stale_facts =
+        pg::is_replica() != was_replica ||
+        (pg::catalog_epoch != epoch && GetCurrentCommandId(false) != estate->es_output_cid);
     facts.only_checks_keys &= !has_stale_facts;
     batch::Writer& writer = make_writer(node, ids, facts);
     if (has_stale_facts) writer.batch().hold_single_rows();
 
-    const uint64 rows = load(copy, {node, nullptr, 0, 0}, ids, writer).rows;
+    const uint64 rows = load(copy, {node, nullptr, 0, 0, false}, ids, writer).rows;
     end_statement(node);
     MemoryContextSwitchTo(caller);
     FreeExecutorState(estate);
@@ -115,6 +120,8 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, batch::Ids ids,
 
 Loaded copy_remaining_rows(CopyFromState copy, const pg::CopyPosition& start, batch::Ids ids,
                            eligibility::TableFacts facts) {
+    // A check may wait, and a wait for a pin is outside deadlock detection.
+    facts.only_checks_keys &= !start.keeps_pin;
     return load(copy, start, ids, make_writer(start.node, ids, facts));
 }
 

@@ -74,8 +74,8 @@ namespace seqcache {
       "rows may go to a partition that the statement has not locked, or through a subpartition; " \
       "leave the partition key as it is, or name the partition") \
     X(PartitionTriggers, "partition_triggers", \
-      "stock COPY fires AFTER ROW triggers on partitions in an order of its own; use INSERT or a " \
-      "statement trigger") \
+      "stock shows a partitioned table's AFTER triggers another order of COPY's rows, or no " \
+      "generated values in a transition table; name the partition") \
     X(CopyOption, "copy_option", \
       "COPY has an undocumented option, or its WHERE reads the whole row or a generated or " \
       "system column; leave that out") \

@@ -116,6 +116,11 @@ std::optional<Decline> check_table(Relation table, const TriggerDesc* triggers, 
         others.unknown |= compares_keys_with_user_code(table, trigger);
     }
     if (kind == RELKIND_PARTITIONED_TABLE) {
+        // Stock captures some routed rows as they were before their columns were generated.
+        const TupleConstr* constraints = RelationGetDescr(table)->constr;
+        if (triggers != nullptr && triggers->trig_insert_new_table && constraints != nullptr &&
+            constraints->has_generated_stored)
+            return Decline::PartitionTriggers;
         others.add(effects_of_partition_key(RelationGetRelid(table)));
     }
     Effects own = events != TRIGGER_TYPE_DELETE ? effects_of_definition(table) : Effects{};

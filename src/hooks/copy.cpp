@@ -181,13 +181,18 @@ uint64 move_rows(CopyFromState copy, ParseState* parser) {
     batch::Ids ids;
     TableFacts facts;
     const std::optional<Decline> decline = check_load(copy, copy->whereClause, ids, facts);
+    const bool is_judged_later = decline ? decline == Decline::SqlFunction
+                                         : table->rd_rel->relkind == RELKIND_RELATION &&
+                                               eligibility::has_statement_trigger(table);
+    if (is_judged_later) {
+        return pg::CopyWatch::sees_all_rows(copy)
+                   ? StockCopy(copy, decline.value_or(Decline::FewRows), true).run()
+                   : StockCopy(copy, Decline::CopyOption, false).run();
+    }
     if (decline) {
-        const uint64 rows = StockCopy(copy, *decline, decline == Decline::SqlFunction).run();
+        const uint64 rows = StockCopy(copy, *decline, false).run();
         if (decline == Decline::PartitionsUnchecked) eligibility::count_unbatched_rows(table, rows);
         return rows;
-    }
-    if (table->rd_rel->relkind == RELKIND_RELATION && eligibility::has_statement_trigger(table)) {
-        return StockCopy(copy, Decline::FewRows, true).run();
     }
     report_copy(RelationGetRelationName(table), std::nullopt);
     return copy::copy_rows(copy, parser, ids, facts);
@@ -199,6 +204,7 @@ std::optional<uint64> copy_into(Relation table, const CopyStmt* statement, const
     parser->p_sourcetext = text;
     ParseNamespaceItem* item =
         addRangeTableEntryForRelation(parser, table, RowExclusiveLock, nullptr, false, false);
+    pg::require_insert_right(item);
     // The statement may belong to a cached plan, and analysis scribbles on its input.
     const std::optional<Node*> where = pg::plan_copy_where(
         parser, item, static_cast<Node*>(copyObjectImpl(statement->whereClause)));

@@ -14,6 +14,18 @@ namespace {
 
 constexpr uint64 kFewestRows = 8;
 
+// After SET STORAGE PLAIN. Stock forms a row by its query's columns, and so uses them all the same.
+bool forbids_short_headers(Relation table) {
+    for (int i = 0; i < RelationGetNumberOfAttributes(table); i++) {
+        const auto* column = TupleDescAttr(RelationGetDescr(table), i);
+        if (column->attlen == -1 && column->attstorage == TYPSTORAGE_PLAIN &&
+            get_typstorage(column->atttypid) != TYPSTORAGE_PLAIN) {
+            return true;
+        }
+    }
+    return false;
+}
+
 class Receiver : public DestReceiver {
   public:
     explicit Receiver(QueryDesc* query)
@@ -45,7 +57,8 @@ class Receiver : public DestReceiver {
     std::optional<Decline> check(Relation table) const {
         if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
         if (rows_ < kFewestRows) return Decline::FewRows;
-        if (table->rd_tableam != GetHeapamTableAmRoutine()) return Decline::TableKind;
+        if (table->rd_tableam != GetHeapamTableAmRoutine() || forbids_short_headers(table))
+            return Decline::TableKind;
         if (query_->plannedstmt->hasModifyingCTE) return Decline::ModifyingCte;
         if (eligibility::runs_user_code(query_->plannedstmt)) return Decline::VolatileExpression;
         return std::nullopt;

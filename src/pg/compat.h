@@ -75,14 +75,21 @@ inline bool may_execute(Oid function, Oid role) {
 #endif
 }
 
+// For a new entry. Each column that an expression then reads adds the right to select it.
+inline void require_insert_right(ParseNamespaceItem* item) {
+#if PG_VERSION_NUM >= 160000
+    item->p_perminfo->requiredPerms = ACL_INSERT;
+#else
+    item->p_rte->requiredPerms = ACL_INSERT;
+#endif
+}
+
 // Raises the server's error unless the user may insert into these columns of the only relation.
 inline void check_insert_rights(ParseState* pstate, ParseNamespaceItem* item, Bitmapset* columns) {
 #if PG_VERSION_NUM >= 160000
-    item->p_perminfo->requiredPerms = ACL_INSERT;
     item->p_perminfo->insertedCols = columns;
     ExecCheckPermissions(pstate->p_rtable, pstate->p_rteperminfos, true);
 #else
-    item->p_rte->requiredPerms = ACL_INSERT;
     item->p_rte->insertedCols = columns;
     ExecCheckRTPerms(pstate->p_rtable, true);
 #endif
@@ -98,6 +105,17 @@ inline bool walk_children(Node* node, Walker walker, void* context) {
 #else
     using Generic = void (*)();
     return expression_tree_walker(
+        node, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)), context);
+#endif
+}
+
+// For an expression that has not been analysed.
+inline bool walk_raw_children(Node* node, Walker walker, void* context) {
+#if PG_VERSION_NUM >= 160000
+    return raw_expression_tree_walker(node, walker, context);
+#else
+    using Generic = void (*)();
+    return raw_expression_tree_walker(
         node, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)), context);
 #endif
 }

@@ -1,5 +1,7 @@
 #include "pg/copy_options.h"
 
+#include "pg/compat.h"
+
 SEQCACHE_EXPORT_BEGIN
 #include "parser/parse_collate.h"
 #include "parser/parse_expr.h"
@@ -9,25 +11,27 @@ SEQCACHE_EXPORT_END
 namespace seqcache::pg {
 namespace {
 
-bool reads_only_given_columns(Node* condition, const ParseNamespaceItem* item) {
-    Bitmapset* columns = nullptr;
-    pull_varattnos(condition, item->p_rtindex, &columns);
-    for (int member = -1; (member = bms_next_member(columns, member)) >= 0;) {
-        const auto column = static_cast<AttrNumber>(member + FirstLowInvalidHeapAttributeNumber);
-        if (column <= 0 || get_attgenerated(item->p_rte->relid, column) != 0) return false;
-    }
-    return true;
+// Whether it names anything but the table's plain columns. Releases differ in what they make of a
+// generated or system column, or the whole row.
+bool names_unusual_column(Node* node, void* table) {
+    if (node == nullptr) return false;
+    if (!IsA(node, ColumnRef)) return walk_raw_children(node, names_unusual_column, table);
+    const Oid oid = *static_cast<Oid*>(table);
+    const auto* name = static_cast<String*>(llast(reinterpret_cast<ColumnRef*>(node)->fields));
+    const AttrNumber column = IsA(name, String) ? get_attnum(oid, name->sval) : 0;
+    return column <= 0 || get_attgenerated(oid, column) != 0;
 }
 
 }  // namespace
 
 std::optional<Node*> plan_copy_where(ParseState* parser, ParseNamespaceItem* table, Node* clause) {
     if (clause == nullptr) return nullptr;
+    if (names_unusual_column(clause, &table->p_rte->relid)) return std::nullopt;
     addNSItemToQuery(parser, table, false, true, true);
     Node* condition =
         coerce_to_boolean(parser, transformExpr(parser, clause, EXPR_KIND_COPY_WHERE), "WHERE");
     assign_expr_collations(parser, condition);
-    if (!reads_only_given_columns(condition, table)) return std::nullopt;
+
     auto* folded = reinterpret_cast<Expr*>(eval_const_expressions(nullptr, condition));
     return reinterpret_cast<Node*>(make_ands_implicit(canonicalize_qual(folded, false)));
 }

@@ -1,9 +1,22 @@
 #include "pg/copy_watch.h"
 
 #include "pg/copy_buffer.h"
+#include "pg/copy_options.h"
 
 namespace seqcache::pg {
 namespace {
+
+// Mirrors the start of CopyMultiInsertBuffer, and MAX_BUFFERED_TUPLES.
+struct StockBuffer {
+    std::array<TupleTableSlot*, 1000> slots;
+    ResultRelInfo* table;
+    BulkInsertState bulk_state;
+};
+
+// Null if CopyFrom writes each row by itself, through a bulk state that nobody else can reach.
+const StockBuffer* buffer_of(const ResultRelInfo* table) {
+    return reinterpret_cast<const StockBuffer*>(table->ri_CopyMultiInsertBuffer);
+}
 
 // CopyFrom counts the row that is taken from it as excluded, and then asks for more input.
 int64 truly_excluded = 0;
@@ -14,6 +27,11 @@ int read_nothing(void* /*buffer*/, int /*least*/, int /*most*/) {
 }
 
 }  // namespace
+
+bool CopyWatch::sees_all_rows(CopyFromState copy) {
+    return copy->attnumlist != NIL &&
+           marked_default(copy, linitial_int(copy->attnumlist) - 1) == nullptr;
+}
 
 uint64 CopyWatch::run() {
     if (copy_->attnumlist == NIL) return CopyFrom(copy_);
@@ -72,11 +90,10 @@ void CopyWatch::stop() {
     copy_->qualexpr = compiled_;
 }
 
-// Leans on CopyMultiInsertInfoNextFreeSlot: a buffer begins with its slots, and fills them in
-// order.
+// Leans on CopyMultiInsertInfoNextFreeSlot: a buffer fills its slots in order.
 bool CopyWatch::is_between_buffers() const {
-    const void* buffer = position_.node->resultRelInfo->ri_CopyMultiInsertBuffer;
-    return buffer == nullptr || *static_cast<TupleTableSlot* const*>(buffer) == position_.row;
+    const StockBuffer* buffer = buffer_of(position_.node->resultRelInfo);
+    return buffer == nullptr || buffer->slots[0] == position_.row;
 }
 
 // Leans on CopyFrom, which takes this for the row's size and has no other use for it. The next line
@@ -86,6 +103,10 @@ void CopyWatch::end_buffer() { copy_->line_buf.len = CopyBuffer::kMostBytes; }
 CopyWatch::Lent CopyWatch::borrow_statement() {
     Assert(is_between_buffers() && error_context_stack->arg == copy_);
     stop();
+    const StockBuffer* buffer = buffer_of(position_.node->resultRelInfo);
+    position_.keeps_pin = buffer == nullptr && position_.rows_before > 0;
+    if (buffer != nullptr && buffer->table == position_.node->resultRelInfo)
+        ReleaseBulkInsertStatePin(buffer->bulk_state);
     EState* estate = position_.node->ps.state;
     estate->es_output_cid = command_;
     // The present row's values are in that expression context, which a writer would reset.

@@ -16,11 +16,15 @@ struct CopyPosition {
     TupleTableSlot* row;  // just read, and kept by WHERE
     int64 rows_before;    // that were kept too
     int64 rows_excluded;
+    bool keeps_pin;  // in a takeover: of the page where it put its last row
 };
 
 class CopyWatch {
   public:
     explicit CopyWatch(CopyFromState copy) : copy_(copy) {}
+
+    // A DEFAULT marker in the first field would let a row pass before the watch is in place.
+    static bool sees_all_rows(CopyFromState copy);
 
     // Calls CopyFrom, and returns the number of rows that it wrote itself.
     uint64 run();

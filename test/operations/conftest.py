@@ -29,7 +29,7 @@ class Twins:
                 if data is None:
                     cursor.execute(sql)
                 else:
-                    cursor.copy_expert(sql, io.BytesIO(data.encode()))
+                    cursor.copy_expert(sql, io.BytesIO(data.encode(errors="surrogateescape")))
                 result = cursor.fetchall() if cursor.description else cursor.rowcount
             except psycopg2.Error as error:
                 result = f"{error.pgcode} {error.pgerror}"

@@ -11,7 +11,8 @@ from twin_loads import FILE, PROGRAM, Outcome, TwinLoads
 CODECS = {"UTF8": "utf-8", "LATIN1": "latin-1", "EUC_JP": "euc_jp", "SJIS": "shift_jis",
           "SQL_ASCII": "utf-8"}
 # The encodings of files that a database of each encoding can take.
-FILE_ENCODINGS = {"UTF8": ["UTF8"] * 4 + ["LATIN1", "SJIS"], "LATIN1": ["LATIN1", "UTF8"],
+FILE_ENCODINGS = {"UTF8": ["UTF8"] * 4 + ["LATIN1", "SJIS", "SQL_ASCII"],
+                  "LATIN1": ["LATIN1", "UTF8"],
                   "EUC_JP": ["EUC_JP", "SJIS", "UTF8"], "SQL_ASCII": ["SQL_ASCII"]}
 DAMAGE = [b"", b"\n", b"\r", b"\r\n", b'"', b'""', b"'", b"\\", b"\\\\", b",", b"\t", b";", b"|",
           b"\\.", b"\n\\.\n", b"\r\n\\.\r\n", b"\n\\.x", b"\\\n", b"\\N", b"\\D", b"\\101", b"\\x4",
