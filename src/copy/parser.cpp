@@ -33,6 +33,14 @@ void Parser::name_column(const Column& column) {
         NameStr(TupleDescAttr(RelationGetDescr(copy_->rel), column.number)->attname);
 }
 
+// Where line after line ends up with the server, only a few are tried.
+void Parser::note_failure() {
+    constexpr int kFailuresPerLineLeft = 4;
+    constexpr int kMostFailures = 256;
+    failures_ = std::min(failures_ + 1, kMostFailures);
+    lines_to_leave_ = failures_ / kFailuresPerLineLeft;
+}
+
 // Finding the line
 
 inline Split Parser::split_binary() {
@@ -64,12 +72,15 @@ inline Split Parser::split() {
 inline bool Parser::find_line() {
     // Each message means splitting the line again.
     constexpr int kMostMessages = 4;
+    constexpr int kLongestBeginning = 4096;
     for (int messages = 0;; messages++) {
         const Split result = split();
         is_in_step_ = result == Split::Done;
         if (likely(is_in_step_)) return true;
-        if (result == Split::Declined || messages == kMostMessages || !input_.receive_more())
+        if (result == Split::Declined || messages == kMostMessages ||
+            input_.end() - input_.begin() > kLongestBeginning || !input_.receive_more()) {
             return false;
+        }
     }
 }
 
@@ -105,11 +116,13 @@ bool Parser::marks_only_defaults() {
 }
 
 // Returns false after a soft error.
-bool Parser::call_input(const Column& column, Field field, Datum& value, bool& is_null) {
+inline bool Parser::call_input(const Column& column, Field field, Datum& value, bool& is_null) {
     MemoryContext caller = enter_row_context();
     char* text = nullptr;
     if (field.kind != Field::Kind::Null) {
-        text = static_cast<char*>(memcpy(palloc(field.length + 1), field.text, field.length));
+        field_text_.make_room_for(field.length + 1);
+        text = field_text_.begin();
+        pg::copy_bytes(text, field.text, field.length);
         text[field.length] = '\0';
     }
     name_column(column);
@@ -132,6 +145,7 @@ void Parser::show_soft_error(int position, Field field) {
     input_.move_to(line_);
     copy_->cur_lineno -= 1 + splitter_.quoted_newlines();
     is_in_step_ = false;
+    note_failure();
     char** fields = nullptr;
     int count = 0;
     NextCopyFromRawFields(copy_, &fields, &count);
@@ -264,15 +278,12 @@ bool Parser::read(batch::Row& row) {
     if (unlikely(lines_to_leave_ > 0)) {
         lines_to_leave_--;
     } else if (is_possible_ && (copy_->eol_type != EOL_UNKNOWN || copy_->opts.binary)) {
+        const int earlier_failures = failures_;
         if (likely(read_directly(row.values(), row.nulls()))) {
-            failures_ = 0;
+            if (failures_ == earlier_failures && lines_to_leave_ == 0) failures_ = 0;
             return true;
         }
-        // Where line after line is declined, only a few are tried.
-        constexpr int kFailuresPerLineLeft = 4;
-        constexpr int kMostFailures = 256;
-        failures_ = std::min(failures_ + 1, kMostFailures);
-        lines_to_leave_ = failures_ / kFailuresPerLineLeft;
+        note_failure();
     }
     return read_by_server(row.values(), row.nulls());
 }

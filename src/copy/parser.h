@@ -47,6 +47,7 @@ class Parser {
     Datum call_receive(const Column& column, const char* data, int length);
     void compute_defaults(Datum* values, bool* nulls);
 
+    void note_failure();
     MemoryContext enter_row_context();
     void name_column(const Column& column);
 
@@ -60,6 +61,7 @@ class Parser {
     pg::IsoLetters letters_;
     pg::Arena* kept_in_ = nullptr;
     pg::Arena own_arena_;
+    pg::Vector<char> field_text_;  // for an input function
 
     pg::InputBuffer input_;
     Splitter splitter_;
