@@ -95,15 +95,7 @@ inline const char* KeyOrder::start_of(const Column& column, const char* after_pr
     return after_previous + (-reinterpret_cast<uintptr_t>(after_previous) & (column.alignment - 1));
 }
 
-int KeyOrder::call_function(Column& column, const char* a, const char* b) const {
-    // An index that is hardly used would not repay the calls that an alphabet makes.
-    constexpr int kCallsBeforeAlphabet = 4096;
-    if (column.kind == Kind::Collated && column.alphabet == nullptr &&
-        ++column.calls >= kCallsBeforeAlphabet) {
-        column.alphabet = pg::make_in<Alphabet>(GetMemoryChunkContext(columns_), column.function,
-                                                column.collation);
-        can_guess_ = true;
-    }
+int KeyOrder::call_function(const Column& column, const char* a, const char* b) {
     const Datum order = FunctionCall2Coll(column.function, column.collation,
                                           fetch_att(a, column.by_value, column.length),
                                           fetch_att(b, column.by_value, column.length));
@@ -121,6 +113,13 @@ inline int KeyOrder::compare_strings(Column& column, const char* a, const char* 
 
     const Size same = common_length(x, y);
     if (same == x.size && same == y.size) return 0;
+    // An index that is hardly used would not repay the calls that an alphabet makes.
+    constexpr int kCallsBeforeAlphabet = 4096;
+    if (column.alphabet == nullptr && ++column.calls >= kCallsBeforeAlphabet) {
+        column.alphabet = pg::make_in<Alphabet>(GetMemoryChunkContext(columns_), column.function,
+                                                column.collation);
+        can_guess_ = true;
+    }
     if (precision == Precision::Rough && column.alphabet != nullptr) {
         if (const int order = column.alphabet->guess(x, y, same); order != 0) return order;
     }

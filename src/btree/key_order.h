@@ -132,7 +132,7 @@ class KeyOrder {
         FmgrInfo* function;
         Alphabet* alphabet;
         Oid collation;
-        int calls;  // of the function, until there is an alphabet
+        int calls;  // that an alphabet could have saved, until there is one
         int16 length;
         uint8 alignment;
         Kind kind;
@@ -165,7 +165,7 @@ class KeyOrder {
     static const char* start_of(const Column& column, const char* after_previous);
     int compare_columns(IndexTuple a, IndexTuple b, int columns, Precision precision) const;
     int compare_strings(Column& column, const char* a, const char* b, Precision precision) const;
-    int call_function(Column& column, const char* a, const char* b) const;
+    static int call_function(const Column& column, const char* a, const char* b);
 
     int count_;
     Kind lead_kind_;
