@@ -21,10 +21,12 @@ void Leaf::write(const Plan& plan) {
     const Size room_before = room();
     const Size image_size = BLCKSZ - room_before + bytes + plan.count * sizeof(ItemIdData);
     const Size overhead = is_rightmost() ? kAppendOverhead : kRecordOverhead;
+    // Compressing an image with pglz takes longer than writing a page's worth of records.
+    const bool prefers_records =
+        wal_compression == WAL_COMPRESSION_PGLZ || bytes + plan.count * overhead <= image_size;
     // The first record after a checkpoint carries an image anyway.
     const bool as_records =
-        logged && (plan.count == 1 || (bytes + plan.count * overhead <= image_size &&
-                                       !XLogCheckBufferNeedsBackup(buffer_)));
+        logged && (plan.count == 1 || (prefers_records && !XLogCheckBufferNeedsBackup(buffer_)));
     if constexpr (pg::kHasAssertions) assert_may_write(plan);
     START_CRIT_SECTION();
     MarkBufferDirty(buffer_);
