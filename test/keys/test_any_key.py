@@ -163,6 +163,15 @@ def test_a_key_is_found_by_another_spelling(cursor, stored, other):
     assert cursor.rowcount == 0
 
 
+def test_compressed_keys_are_not_sorted(cursor):
+    """Sorted, the entries of an empty index's first leaf would all be appends."""
+    cursor.execute("CREATE TABLE t (k text); CREATE INDEX ON t (k)")
+    _, counters = counted(cursor, lambda: cursor.execute(
+        "INSERT INTO t SELECT md5(g::text) || repeat('x', 2500) FROM generate_series(1, 1000) g"))
+    assert counters["index_appends"] < 30 and counters["index_run_entries"] > 900
+    amcheck(cursor)
+
+
 def test_partial_and_expression_indexes(cursor):
     fill_pool(cursor, Random(SEED), COLUMNS["text in english"], COLUMNS["uuid"])
     written = load_in_every_way(cursor, [
