@@ -32,7 +32,7 @@ bool Pending::is_worth_sorting() const {
     if (excess_width_ > 0) return false;
     if (index_.order.is_all_integers()) return true;
     if (are_often_compressed(index_.rel, entries_.begin(), entries_.size())) return false;
-// With fewer, the descents that are saved do not make up for a slow sort.
+    // With fewer, the descents that are saved do not make up for a slow sort.
     constexpr uint32 kEntriesPerLeaf = 3;
     return entries_.size() / kEntriesPerLeaf >= RelationGetNumberOfBlocks(index_.rel) ||
            !is_slow_to_sort(index_.rel, index_.order, entries_.begin(), entries_.size());
