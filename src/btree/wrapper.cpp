@@ -122,6 +122,12 @@ bool watch_below(PlanState* node, void* /*context*/) {
         const auto* scan = reinterpret_cast<BitmapIndexScanState*>(node);
         watch(scan->biss_RelationDesc, scan->biss_ScanKeys, scan->biss_NumScanKeys);
     }
+    // The server's walk is a noticeable part of a tiny statement.
+    const bool is_simple = IsA(node, ModifyTableState) || IsA(node, ResultState) ||
+                           IsA(node, SeqScanState) || IsA(node, IndexScanState) ||
+                           IsA(node, IndexOnlyScanState);
+    if (is_simple && node->initPlan == NIL && node->subPlan == NIL)
+        return node->lefttree != nullptr && watch_below(node->lefttree, nullptr);
     return pg::walk_children(node, watch_below, nullptr);
 }
 

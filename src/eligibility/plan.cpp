@@ -164,10 +164,4 @@ bool runs_user_code(const PlannedStmt* statement) {
            prunes_with_user_code(statement);
 }
 
-std::optional<int> listed_rows(const Plan* source) {
-    if (IsA(source, Result) && source->lefttree == nullptr) return 1;
-    if (!IsA(source, ValuesScan)) return std::nullopt;
-    return list_length(reinterpret_cast<const ValuesScan*>(source)->values_lists);
-}
-
 }  // namespace seqcache::eligibility

@@ -19,6 +19,10 @@ PlanFacts examine_plan(const PlannedStmt* statement, const ModifyTable* node);
 bool runs_user_code(const PlannedStmt* statement);
 
 // The most rows that a source can have, if the statement spells them out.
-std::optional<int> listed_rows(const Plan* source);
+inline std::optional<int> listed_rows(const Plan* source) {
+    if (IsA(source, Result) && source->lefttree == nullptr) return 1;
+    if (!IsA(source, ValuesScan)) return std::nullopt;
+    return list_length(reinterpret_cast<const ValuesScan*>(source)->values_lists);
+}
 
 }  // namespace seqcache::eligibility

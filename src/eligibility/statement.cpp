@@ -13,8 +13,6 @@
 namespace seqcache::eligibility {
 namespace {
 
-constexpr int kFewestListedRows = 3;
-
 const ModifyTable* plan_of(const ModifyTableState* node) {
     return reinterpret_cast<const ModifyTable*>(node->ps.plan);
 }
@@ -31,17 +29,24 @@ const PlanFacts* earlier_findings(const ModifyTableState* node) {
                                                                              : nullptr;
 }
 
-bool finds_one_row(const PlanState* source) {
-    if (!IsA(source, IndexScanState) || source->plan->plan_rows > 1) return false;
-    const auto* scan = reinterpret_cast<const IndexScanState*>(source);
-    const RelationData* index = scan->iss_RelationDesc;
+bool equates_unique_key(const RelationData* index, const ScanKeyData* keys, int count) {
     return index != nullptr && index->rd_index->indisunique &&
-           scan->iss_NumScanKeys == index->rd_index->indnkeyatts &&
-           std::all_of(scan->iss_ScanKeys, scan->iss_ScanKeys + scan->iss_NumScanKeys,
-                       [](const ScanKeyData& key) {
-                           return key.sk_strategy == BTEqualStrategyNumber &&
-                                  (key.sk_flags & ~SK_ISNULL) == 0;
-                       });
+           count == index->rd_index->indnkeyatts &&
+           std::all_of(keys, keys + count, [](const ScanKeyData& key) {
+               return key.sk_strategy == BTEqualStrategyNumber && (key.sk_flags & ~SK_ISNULL) == 0;
+           });
+}
+
+bool finds_one_row(const PlanState* source) {
+    if (source->plan->plan_rows > 1) return false;
+    if (IsA(source, IndexScanState)) {
+        const auto* scan = reinterpret_cast<const IndexScanState*>(source);
+        return equates_unique_key(scan->iss_RelationDesc, scan->iss_ScanKeys,
+                                  scan->iss_NumScanKeys);
+    }
+    const auto* scan = reinterpret_cast<const IndexOnlyScanState*>(source);
+    return IsA(source, IndexOnlyScanState) &&
+           equates_unique_key(scan->ioss_RelationDesc, scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
 }
 
 // Mirrors ExecCheckPlanOutput, which raises an error unless this holds.
@@ -146,9 +151,9 @@ class Judge {
         constexpr int kColumnsPerRow = 6;
         const int for_width = RelationGetNumberOfAttributes(table_) / kColumnsPerRow;
         if (IsA(outerPlanState(node_), ValuesScanState)) {
-            return std::max(kFewestListedRows, for_width);
+            return std::max(kFewestRows, for_width);
         }
-        return kFewestListedRows + for_width + (table_->rd_rel->relhasindex ? 0 : 2);
+        return kFewestRows + for_width + (table_->rd_rel->relhasindex ? 0 : 2);
     }
 
     // The executor's expressions were compiled from the definitions that held when it started.
@@ -188,8 +193,7 @@ std::optional<Verdict> judge_at_a_glance(const ModifyTableState* node) {
     const bool may_batch = node->operation == CMD_INSERT && is_on(settings.batch_insert);
     if (!may_batch && !is_write_set_on()) return single_rows(Decline::SwitchedOff);
     const PlanState* source = outerPlanState(node);
-    if (listed_rows(source->plan).value_or(kFewestListedRows) < kFewestListedRows ||
-        finds_one_row(source)) {
+    if (listed_rows(source->plan).value_or(kFewestRows) < kFewestRows || finds_one_row(source)) {
         return single_rows(Decline::FewRows);
     }
     const PlanFacts* earlier = earlier_findings(node);

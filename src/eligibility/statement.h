@@ -7,6 +7,9 @@
 
 namespace seqcache::eligibility {
 
+// No batch pays on fewer.
+constexpr int kFewestRows = 3;
+
 // What is known about the statement's run so far.
 struct Situation {
     PlanState* top;

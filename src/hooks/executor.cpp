@@ -12,27 +12,46 @@
 namespace seqcache::hooks {
 namespace {
 
-// The writing nodes of one statement that may get batches or a write set.
-class Execution {
-  public:
-    explicit Execution(EState* estate) : estate_(estate) { Epilogue::add(estate, this); }
+eligibility::Situation situation_at_start(const QueryDesc* query, bool is_partial_fetch) {
+    return {query->planstate,
+            0,
+            false,
+            is_partial_fetch,
+            pg::catalog_epoch,
+            eligibility::Purpose::Writing};
+}
 
-    void add(ModifyTableState* node, const eligibility::Situation& situation) {
-        nodes_.push_back(pg::make<WritingNode>(node, situation, StandIns{next, pull}));
+// Reports a node that plainly stays with stock code. Returns false for any other.
+bool is_left_to_stock(const ModifyTableState* node) {
+    const std::optional<eligibility::Verdict> verdict = eligibility::judge_at_a_glance(node);
+    if (verdict) report(node, *verdict);
+    return verdict.has_value();
+}
+
+// The writing nodes of a statement's WITH clauses. Those that are not read to their end go on in
+// ExecutorFinish, so this lives with the plan.
+class WithClauses {
+  public:
+    explicit WithClauses(const QueryDesc* query) : estate_(query->estate) {
+        pg::for_writing_nodes(query->planstate, [&](ModifyTableState* node) {
+            if (&node->ps == query->planstate || is_left_to_stock(node)) return;
+            nodes_.push_back(pg::make<WritingNode>(node, situation_at_start(query, false),
+                                                   StandIns{next, pull}));
+        });
+        epilogue_.add(estate_, this);
     }
 
-    // WITH clauses that were not read to their end go on in ExecutorFinish.
-    void after_run() const {
-        for (WritingNode* node : nodes_) node->is_top() ? node->end() : node->flush();
+    void flush() const {
+        for (WritingNode* node : nodes_) node->flush();
     }
 
     void finish() const {
         for (WritingNode* node : nodes_) node->end();
-        if (estate_->es_plannedstmt->hasModifyingCTE) speed_up_tables(estate_);
+        speed_up_tables(estate_);
     }
 
   private:
-    using Epilogue = pg::Epilogue<Execution>;
+    using Epilogue = pg::Epilogue<WithClauses>;
 
     template <bool (WritingNode::*matches)(const PlanState*) const>
     static WritingNode& find(const PlanState* state) {
@@ -46,59 +65,72 @@ class Execution {
 
     EState* estate_;
     pg::Vector<WritingNode*> nodes_;
+    Epilogue epilogue_;
 };
 
-// Returns null if stock code needs no watching.
-Execution* begin_writing(QueryDesc* query, uint64 rows_wanted) {
-    EState* estate = query->estate;
-    PlanState* top = query->planstate;
+template <typename Work>
+void in_memory_of(const EState* estate, Work work) {
     MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
-    // Adding it changes the list of nodes, so it cannot wait until the first that needs it.
-    Execution* execution =
-        query->plannedstmt->hasModifyingCTE ? pg::make<Execution>(estate) : nullptr;
-    pg::for_writing_nodes(top, [&](ModifyTableState* node) {
-        if (const auto verdict = eligibility::judge_at_a_glance(node)) {
-            report(node, *verdict);
-            return;
-        }
-        if (execution == nullptr) execution = pg::make<Execution>(estate);
-        const bool is_partial_fetch =
-            &node->ps == top && rows_wanted != 0 && query->plannedstmt->hasReturning;
-        execution->add(node, {top, 0, false, is_partial_fetch, pg::catalog_epoch,
-                              eligibility::Purpose::Writing});
-    });
+    work();
     MemoryContextSwitchTo(caller);
-    return execution;
 }
 
-void end_writing(const QueryDesc* query, const Execution* execution) {
-    EState* estate = query->estate;
-    if (execution != nullptr) {
-        MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
-        execution->after_run();
-        MemoryContextSwitchTo(caller);
+// That of the innermost ExecutorRun. It is kept on the stack, since most statements are tiny.
+WritingNode* top_node = nullptr;
+static_assert(std::is_trivially_destructible_v<WritingNode>);
+
+template <typename Run>
+void run_with_top_node(const QueryDesc* query, uint64 rows_wanted, Run run) {
+    constexpr StandIns kStandIns{[](PlanState*) { return top_node->next(); },
+                                 [](PlanState*) { return top_node->pull(); }};
+    const bool is_partial_fetch = rows_wanted != 0 && query->plannedstmt->hasReturning;
+    WritingNode node(reinterpret_cast<ModifyTableState*>(query->planstate),
+                     situation_at_start(query, is_partial_fetch), kStandIns);
+    WritingNode* const outer = std::exchange(top_node, &node);
+    PG_TRY();
+    {
+        run();
+        in_memory_of(query->estate, [&] { node.end(); });
     }
-    const PlannedStmt* statement = query->plannedstmt;
-    const bool may_have_written = estate->es_processed > 0 || !statement->canSetTag;
-    if (may_have_written && !statement->hasModifyingCTE && query->operation != CMD_DELETE) {
-        speed_up_tables(estate);
-    }
+    PG_FINALLY();
+    { top_node = outer; }
+    PG_END_TRY();
 }
 
 ExecutorRun_hook_type next_run = nullptr;
 
+pg_noinline void run_writing(QueryDesc* query, ScanDirection direction,
+                             uint64 count SEQCACHE_RUN_ONCE_PARAMETER) {
+    EState* estate = query->estate;
+    const PlannedStmt* statement = query->plannedstmt;
+    const WithClauses* clauses = nullptr;
+    if (statement->hasModifyingCTE) {
+        in_memory_of(estate, [&] { clauses = pg::make<WithClauses>(query); });
+    }
+    const auto run = [&] { next_run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT); };
+    const auto* top = reinterpret_cast<ModifyTableState*>(query->planstate);
+    if (IsA(top, ModifyTableState) && !is_left_to_stock(top)) {
+        run_with_top_node(query, count, run);
+    } else {
+        run();
+    }
+    if (clauses != nullptr) {
+        in_memory_of(estate, [&] { clauses->flush(); });
+    } else if (query->operation != CMD_DELETE &&
+               (estate->es_processed > 0 || !statement->canSetTag)) {
+        speed_up_tables(estate);
+    }
+}
+
 void run(QueryDesc* query, ScanDirection direction, uint64 count SEQCACHE_RUN_ONCE_PARAMETER) {
     // A cursor comes here for each fetch.
-    const bool is_first = !query->already_executed;
-    if (is_first && is_on(settings.btree_lookups)) btree::wrap_scanned_indexes(query->planstate);
-    if (query->operation == CMD_SELECT && !query->plannedstmt->hasModifyingCTE) {
-        next_run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
-        return;
+    bool writes = false;
+    if (!query->already_executed) {
+        if (is_on(settings.btree_lookups)) btree::wrap_scanned_indexes(query->planstate);
+        writes = (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE) &&
+                 ScanDirectionIsForward(direction);
     }
-    const Execution* execution =
-        is_first && ScanDirectionIsForward(direction) ? begin_writing(query, count) : nullptr;
-    next_run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
-    end_writing(query, execution);
+    (writes ? run_writing : next_run)(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
 }
 
 const char* explain(PlanState* state, PlanState* top) {

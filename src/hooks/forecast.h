@@ -12,8 +12,7 @@ class Forecast {
     explicit Forecast(const ModifyTableState* node) : source_(outerPlan(node->ps.plan)) {
         const Oid table = RelationGetRelid(node->rootResultRelInfo->ri_RelationDesc);
         const auto estimate = static_cast<uint32>(std::min(source_->plan_rows, 1e9));
-        key_ = hash_combine(murmurhash32(table ^ nodeTag(source_) << 20),
-                            murmurhash32(estimate) + node->operation);
+        key_ = murmurhash32(table ^ nodeTag(source_) << 20 ^ node->operation << 16) + estimate;
     }
 
     double rows() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eligibility/level.h"
+#include "settings/settings.h"
 
 namespace seqcache::hooks {
 
@@ -10,6 +11,28 @@ enum class Command : uint8 { Insert, Copy, CreateTable, Update, Merge, Delete };
 // Such as "batched", or "not batched" with the reason and the level.
 const char* in_words(eligibility::Verdict verdict);
 
-void report(Command command, const char* table, eligibility::Verdict verdict);
+void announce(Command command, const char* table, eligibility::Verdict verdict);
+
+inline Counter counter_for(Command command, eligibility::Level level) {
+    if (level == eligibility::Level::WriteSet) return Counter::WriteSetStatements;
+    if (level == eligibility::Level::SingleRows) return Counter::SingleRowStatements;
+    return command == Command::Copy          ? Counter::CopyStatements
+           : command == Command::CreateTable ? Counter::CreateTableStatements
+                                             : Counter::InsertStatements;
+}
+
+inline void report(Command command, const char* table, eligibility::Verdict verdict) {
+    count(counter_for(command, verdict.level));
+    if (verdict.reason) count(*verdict.reason);
+    if (unlikely(settings.explain)) announce(command, table, verdict);
+}
+
+inline void report(const ModifyTableState* node, eligibility::Verdict verdict) {
+    const Command command = node->operation == CMD_INSERT   ? Command::Insert
+                            : node->operation == CMD_UPDATE ? Command::Update
+                            : node->operation == CMD_MERGE  ? Command::Merge
+                                                            : Command::Delete;
+    report(command, RelationGetRelationName(node->rootResultRelInfo->ri_RelationDesc), verdict);
+}
 
 }  // namespace seqcache::hooks

@@ -9,14 +9,6 @@ namespace seqcache::hooks {
 
 using eligibility::Level;
 
-void report(const ModifyTableState* node, eligibility::Verdict verdict) {
-    const Command command = node->operation == CMD_INSERT   ? Command::Insert
-                            : node->operation == CMD_UPDATE ? Command::Update
-                            : node->operation == CMD_MERGE  ? Command::Merge
-                                                            : Command::Delete;
-    report(command, RelationGetRelationName(node->rootResultRelInfo->ri_RelationDesc), verdict);
-}
-
 WritingNode::WritingNode(ModifyTableState* node, eligibility::Situation situation,
                          StandIns stand_ins)
     : node_(node),
@@ -26,14 +18,15 @@ WritingNode::WritingNode(ModifyTableState* node, eligibility::Situation situatio
       stock_(node->ps.ExecProcNodeReal),
       read_source_(std::exchange(source_->ExecProcNode, stand_ins.for_source)),
       forecast_(node),
-      ask_again_at_(eligibility::kRowsBeforeWriteSet) {
+      ask_again_at_(node->operation == CMD_INSERT ? eligibility::kFewestRows
+                                                  : eligibility::kRowsBeforeWriteSet) {
     if (node->operation == CMD_INSERT) ExecSetExecProcNode(&node->ps, stand_ins.for_node);
 }
 
 TupleTableSlot* WritingNode::next() {
     if (node_->fireBSTriggers) {
         pg::fire_before_statement(node_);
-        decide(forecast_.rows());
+        if (const double rows = forecast_.rows(); rows >= ask_again_at_) decide(rows);
     } else if (is_due() && !node_->mt_done) {
         decide(static_cast<double>(rows_pulled_));
     }
@@ -121,7 +114,6 @@ void WritingNode::flush() {
 }
 
 void WritingNode::end() {
-    if (std::exchange(has_ended_, true)) return;
     if (batches_ != nullptr) {
         // A receiver may stop early, but the batch's rows must not stay without their entries.
         while (!node_->mt_done) next();

@@ -35,7 +35,7 @@ class WritingNode {
     // For when ExecutorRun returns. Whatever runs next must find every entry in its index.
     void flush();
 
-    // Once the node will be asked for no more rows. The second call does nothing.
+    // Once the node will be asked for no more rows.
     void end();
 
   private:
@@ -55,14 +55,10 @@ class WritingNode {
     Forecast forecast_;
     eligibility::Verdict verdict_{eligibility::Level::SingleRows, Decline::FewRows};
     bool is_settled_ = false;  // whether the verdict is final
-    bool has_ended_ = false;
     double ask_again_at_;
     uint64 rows_pulled_ = 0;
     batch::BatchedInsert* batches_ = nullptr;
     writeset::ByRow* by_row_ = nullptr;
 };
-
-// Counts a node by its level, and tells the user.
-void report(const ModifyTableState* node, eligibility::Verdict verdict);
 
 }  // namespace seqcache::hooks

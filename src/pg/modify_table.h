@@ -19,11 +19,12 @@ void for_writing_nodes(PlanState* top, Visit visit) {
 
 // Mirrors fireBSTriggers for an INSERT.
 inline void fire_before_statement(ModifyTableState* node) {
+    node->fireBSTriggers = false;
+    if (node->rootResultRelInfo->ri_TrigDesc == nullptr) return;
     ExecBSInsertTriggers(node->ps.state, node->rootResultRelInfo);
     if (reinterpret_cast<ModifyTable*>(node->ps.plan)->onConflictAction == ONCONFLICT_UPDATE) {
         ExecBSUpdateTriggers(node->ps.state, node->rootResultRelInfo);
     }
-    node->fireBSTriggers = false;
 }
 
 // Has the server's own node write one row of an INSERT, and returns its RETURNING row, if any.
@@ -68,16 +69,15 @@ inline void stop_timers_below(PlanState* node) {
 template <typename Owner>
 class Epilogue {
   public:
-    static void add(EState* estate, Owner* owner) {
-        auto* epilogue = make<Epilogue>();
-        epilogue->node_.ps.type = T_ResultState;
-        epilogue->node_.ps.state = estate;
-        epilogue->node_.ps.ExecProcNode = [](PlanState* self) -> TupleTableSlot* {
+    void add(EState* estate, Owner* owner) {
+        node_.ps.type = T_ResultState;
+        node_.ps.state = estate;
+        node_.ps.ExecProcNode = [](PlanState* self) -> TupleTableSlot* {
             reinterpret_cast<Epilogue*>(self)->owner_->finish();
             return nullptr;
         };
-        epilogue->owner_ = owner;
-        estate->es_auxmodifytables = lappend(estate->es_auxmodifytables, epilogue);
+        owner_ = owner;
+        estate->es_auxmodifytables = lappend(estate->es_auxmodifytables, this);
     }
 
     static Owner& owner_in(const EState* estate) {
