@@ -37,7 +37,7 @@ def any_of(name: str, scan_left_out: str) -> Job:
     statement = """SELECT sum((SELECT sum(v) FROM t WHERE a = ANY (keys)))
                    FROM (SELECT array_agg(a) AS keys FROM wanted GROUP BY n / 50) lists"""
     return replace(look_up(name, 1.2, UUID), statement=statement,
-                   warm=f"SET enable_{scan_left_out} = off; {statement};")
+                   warm=f"SET enable_seqscan = off; SET enable_{scan_left_out} = off; {statement};")
 
 
 UUID_KEY = write("uuid", 1.8, "CREATE TABLE t (id uuid PRIMARY KEY, v int)", f"{UUID}, g")

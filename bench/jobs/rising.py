@@ -18,5 +18,6 @@ JOBS = [
     EVENTS.insert(replace(BASE, name="time")),
     Rows("lines", {"document": "g / 7", "line": "g % 7"}).insert(replace(BASE, name="two-columns")),
     Rows("packed", {"k": "g"}).insert(replace(BASE, name="fill-factor-100")),
-    EVENTS.insert(replace(BASE, name="time-100-rows", rows=100, repeat=500, target=1.3)),
+    EVENTS.insert(replace(BASE, name="time-100-rows", rows=100, repeat=500, target=1.3,
+                          counters=("index_appends",))),
 ]
