@@ -33,7 +33,10 @@ std::optional<Node*> plan_copy_where(ParseState* parser, ParseNamespaceItem* tab
     assign_expr_collations(parser, condition);
 
     auto* folded = reinterpret_cast<Expr*>(eval_const_expressions(nullptr, condition));
-    return reinterpret_cast<Node*>(make_ands_implicit(canonicalize_qual(folded, false)));
+    auto* planned = reinterpret_cast<Node*>(make_ands_implicit(canonicalize_qual(folded, false)));
+    // Folding a NOT makes an operator whose function is not filled in.
+    fix_opfuncids(planned);
+    return planned;
 }
 
 bool may_freeze(Relation table) {

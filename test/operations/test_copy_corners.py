@@ -21,6 +21,14 @@ def test_where_needs_the_right_to_select(twins):
     twins.run("RESET ROLE; DROP OWNED BY loader; DROP ROLE loader")
 
 
+@pytest.mark.parametrize("trigger, rows", [("", 40), ("FOR EACH ROW", 0)])
+def test_where_with_a_negated_operator(twins, trigger, rows):
+    twins.run(NOTHING + f"""CREATE TABLE t (a int);
+        CREATE TRIGGER nothing BEFORE INSERT ON t {trigger} EXECUTE FUNCTION nothing()""")
+    # Some minor releases fail on this themselves.
+    assert twins.outcome(twins.ours, "COPY t FROM STDIN WHERE NOT a < 10", NUMBERS)[0] == rows
+
+
 def test_where_is_analysed_once(twins):
     twins.run("CREATE TABLE t (a timestamp)")
     twins.same("COPY t FROM STDIN WHERE a::timestamp(7) IS NULL AND tableoid > 0", "2020-01-01\n")
