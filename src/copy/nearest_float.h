@@ -52,7 +52,8 @@ bool find_nearest_float(uint64 number, int exponent, Float& result) {
     const uint64 power_of_two = static_cast<uint64>(1023 + power.twos + kShift - zeros) << 52;
     const double scaled = rounded * load<double>(&power_of_two);
     result = static_cast<Float>(scaled);
-    return scaled > std::numeric_limits<Float>::min() && scaled <= std::numeric_limits<Float>::max();
+    return scaled > std::numeric_limits<Float>::min() &&
+           scaled <= std::numeric_limits<Float>::max();
 }
 
 }  // namespace seqcache::copy

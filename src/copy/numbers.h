@@ -2,7 +2,6 @@
 // that its type refuses.
 #pragma once
 
-
 #include <limits>
 
 #include "copy/bytes.h"
@@ -106,7 +105,6 @@ bool parse_float(const char* text, int length, Datum& value) {
         }
         exponent += DatumGetInt16(written);
     }
-    
 
     uint64 digits = value_of(number.whole, number.whole_digits);
     int zeros = 0;
@@ -120,8 +118,8 @@ bool parse_float(const char* text, int length, Datum& value) {
     digits = digits * kPowersOfTen[more] + value_of(number.fraction + zeros, more);
 
     Float result = 0;
-if (digits != 0 && !find_nearest_float(digits, exponent, result)) return false;
-result *= 1 - 2 * static_cast<int>(number.is_negative);
+    if (digits != 0 && !find_nearest_float(digits, exponent, result)) return false;
+    result *= 1 - 2 * static_cast<int>(number.is_negative);
     value = sizeof(Float) == sizeof(float4) ? Float4GetDatum(result) : Float8GetDatum(result);
     return true;
 }

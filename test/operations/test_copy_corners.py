@@ -67,7 +67,8 @@ def test_transition_table_with_a_generated_column(twins):
         ALTER TABLE t ATTACH PARTITION part DEFAULT;
         CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql
             AS $$BEGIN RAISE NOTICE '%', (SELECT sum(g) FROM added); RETURN NULL; END$$;
-        CREATE TRIGGER tell AFTER INSERT ON t REFERENCING NEW TABLE added EXECUTE FUNCTION tell()""")
+        CREATE TRIGGER tell AFTER INSERT ON t REFERENCING NEW TABLE added
+            EXECUTE FUNCTION tell()""")
     twins.run("COPY t FROM STDIN", NUMBERS)
     twins.run("INSERT INTO t SELECT generate_series(1, 50)")
     assert twins.counted()["declined_partition_triggers"] == 2
