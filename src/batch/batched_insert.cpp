@@ -16,7 +16,7 @@ BatchedInsert::BatchedInsert(ModifyTableState* node, ExecProcNodeMtd stock,
         capture->tcs_original_insert_tuple = nullptr;
     }
     // Listed checks can come before the trigger queue or after it, but not in the middle.
-    const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
+    const ModifyTable* plan = pg::plan_of(node);
     judgement.facts.only_checks_keys &=
         !follows_stock_ || plan->onConflictAction != ONCONFLICT_UPDATE;
     writer_ =

@@ -16,8 +16,7 @@ PageWriter::PageWriter(pg::NewTable table, EState* estate)
 void PageWriter::add(TupleTableSlot* source) {
     Row& row = copy(source);
     const Size space = MAXALIGN(row.tuple()->t_len) + sizeof(ItemIdData);
-    const bool is_toasted =
-        row.tuple()->t_len > TOAST_TUPLE_THRESHOLD || HeapTupleHasExternal(row.tuple());
+    const bool is_toasted = row.needs_toasting();
     if (unlikely(is_toasted || space + kept_free_ > room_)) {
         write_waiting();
         write_set_.hand_wal_to_writer();

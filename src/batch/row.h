@@ -24,6 +24,11 @@ struct Row {
     Datum*& values() { return heap_slot.base.tts_values; }
     bool*& nulls() { return heap_slot.base.tts_isnull; }
 
+    // For a row that is formed. Mirrors the test in heap_prepare_insert.
+    bool needs_toasting() {
+        return tuple()->t_len > TOAST_TUPLE_THRESHOLD || HeapTupleHasExternal(tuple());
+    }
+
     // From now on expressions see the values as stored, with short headers, as they do in stock.
     void read_from_tuple() { pg::forget_values(heap_slot); }
 };

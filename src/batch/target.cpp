@@ -27,10 +27,9 @@ bool needs_rows_singly(const ResultRelInfo* table, const Statement& statement) {
                 errhint("Run the statement again."));
     }
     // Stock code must get such a row without the values that were generated for it.
-    const TupleConstr* constraints = RelationGetDescr(rel)->constr;
     return decline.has_value() || fires_before_rows(table) ||
-           (statement.on_conflict == ONCONFLICT_UPDATE && constraints != nullptr &&
-            constraints->has_generated_stored);
+           (statement.on_conflict == ONCONFLICT_UPDATE &&
+            eligibility::stores_generated_columns(rel));
 }
 
 }  // namespace
@@ -54,8 +53,7 @@ Target::Target(Statement* statement, ResultRelInfo* table, const RowFormat* form
         key_checks_ = backlog->add_table(table);
     }
 
-    const TupleConstr* constraints = RelationGetDescr(rel_)->constr;
-    generates_ = constraints != nullptr && constraints->has_generated_stored;
+    generates_ = eligibility::stores_generated_columns(rel_);
     // Routing has checked the bounds, unless a trigger may have changed the row since.
     checks_partition_ =
         rel_->rd_rel->relispartition && (table->ri_RootResultRelInfo == nullptr || fires_before);

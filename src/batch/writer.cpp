@@ -1,16 +1,9 @@
 #include "batch/writer.h"
 
+#include "pg/modify_table.h"
 #include "settings/settings.h"
 
 namespace seqcache::batch {
-namespace {
-
-// Mirrors the test in heap_prepare_insert.
-bool needs_toasting(Row& row) {
-    return row.tuple()->t_len > TOAST_TUPLE_THRESHOLD || HeapTupleHasExternal(row.tuple());
-}
-
-}  // namespace
 
 Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts facts,
                writeset::WriteSet* write_set)
@@ -24,7 +17,7 @@ Writer::Writer(ModifyTableState* node, const Ids* ids, eligibility::TableFacts f
       ids_(*ids),
       format_(node->resultRelInfo->ri_RelationDesc, node->ps.state),
       router_(&statement_, &format_, ids) {
-    const auto* plan = reinterpret_cast<const ModifyTable*>(node->ps.plan);
+    const ModifyTable* plan = pg::plan_of(node);
     if (plan != nullptr) statement_.on_conflict = plan->onConflictAction;
     may_wait_ = statement_.on_conflict == ONCONFLICT_UPDATE;
     keeps_partition_order_ = router_.is_partitioned() && !statement_.is_copy;
@@ -185,7 +178,7 @@ Writer::Keys Writer::claim_keys(Target& target) {
     Batch& rows = batch();
     const int limit = std::min(placed_, completed_ + target.rows_to_offer());
     int end = completed_;
-    for (; end < limit && rows[end].target == &target && !needs_toasting(rows[end]); end++) {
+    for (; end < limit && rows[end].target == &target && !rows[end].needs_toasting(); end++) {
         target.enqueue(rows[end]);
     }
     if (end == completed_) return Keys::Unknown;

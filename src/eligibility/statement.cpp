@@ -7,15 +7,12 @@
 #include "eligibility/targets.h"
 #include "eligibility/triggers.h"
 #include "pg/catalog.h"
+#include "pg/modify_table.h"
 #include "pg/plan_notes.h"
 #include "settings/settings.h"
 
 namespace seqcache::eligibility {
 namespace {
-
-const ModifyTable* plan_of(const ModifyTableState* node) {
-    return reinterpret_cast<const ModifyTable*>(node->ps.plan);
-}
 
 // What was found out about a node, so that it is not examined again each time its plan runs.
 struct Findings {
@@ -140,7 +137,7 @@ class Judge {
     PlanFacts plan_facts() const {
         if (const PlanFacts* earlier = earlier_findings(node_)) return *earlier;
         const uint64 epoch = pg::catalog_epoch;
-        const PlanFacts facts = examine_plan(node_->ps.state->es_plannedstmt, plan_of(node_));
+        const PlanFacts facts = examine_plan(node_->ps.state->es_plannedstmt, pg::plan_of(node_));
         remember(facts, epoch);
         return facts;
     }
@@ -165,11 +162,9 @@ class Judge {
     std::optional<Decline> check_form() const {
         if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
         if (situation_.is_partial_fetch) return Decline::PartialFetch;
-        if (plan_of(node_)->onConflictAction != ONCONFLICT_UPDATE) return std::nullopt;
+        if (pg::plan_of(node_)->onConflictAction != ONCONFLICT_UPDATE) return std::nullopt;
         // A conflicting row would have these computed twice.
-        const TupleConstr* constraints = RelationGetDescr(table_)->constr;
-        if (constraints != nullptr && constraints->has_generated_stored)
-            return Decline::OnConflictUpdate;
+        if (stores_generated_columns(table_)) return Decline::OnConflictUpdate;
         // Stock code takes each conflicting row as if it were a statement's only one.
         const TriggerDesc* triggers = node_->rootResultRelInfo->ri_TrigDesc;
         const bool notices =

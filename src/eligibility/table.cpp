@@ -117,9 +117,8 @@ std::optional<Decline> check_table(Relation table, const TriggerDesc* triggers, 
     }
     if (kind == RELKIND_PARTITIONED_TABLE) {
         // Stock captures some routed rows as they were before their columns were generated.
-        const TupleConstr* constraints = RelationGetDescr(table)->constr;
-        if (triggers != nullptr && triggers->trig_insert_new_table && constraints != nullptr &&
-            constraints->has_generated_stored)
+        if (triggers != nullptr && triggers->trig_insert_new_table &&
+            stores_generated_columns(table))
             return Decline::PartitionTriggers;
         others.add(effects_of_partition_key(RelationGetRelid(table)));
     }

@@ -13,6 +13,11 @@ constexpr Events kInserts = TRIGGER_TYPE_INSERT;
 // A question that is only asked leaves no trace that a later statement would go by.
 enum class Purpose : uint8 { Writing, Asking };
 
+inline bool stores_generated_columns(Relation table) {
+    const TupleConstr* constraints = RelationGetDescr(table)->constr;
+    return constraints != nullptr && constraints->has_generated_stored;
+}
+
 struct TableFacts {
     std::optional<Decline> decline;
     bool only_checks_keys = true;   // see fkey::only_checks_keys

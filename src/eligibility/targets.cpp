@@ -7,10 +7,6 @@
 namespace seqcache::eligibility {
 namespace {
 
-const ModifyTable* plan_of(const ModifyTableState* node) {
-    return reinterpret_cast<const ModifyTable*>(node->ps.plan);
-}
-
 bool has_partitions(const ModifyTableState* node) {
     return node->rootResultRelInfo->ri_RelationDesc->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 }
@@ -55,17 +51,17 @@ Events events_of(const ModifyTableState* node) {
     add(TRIGGER_TYPE_UPDATE, CMD_UPDATE, MERGE_UPDATE);
     add(TRIGGER_TYPE_DELETE, CMD_DELETE, MERGE_DELETE);
     // Such an update moves a row by deleting and inserting it.
-    if (node->operation != CMD_INSERT && plan_of(node)->partColsUpdated) {
+    if (node->operation != CMD_INSERT && pg::plan_of(node)->partColsUpdated) {
         events |= TRIGGER_TYPE_INSERT | TRIGGER_TYPE_DELETE;
     }
-    if (plan_of(node)->onConflictAction == ONCONFLICT_UPDATE) events |= TRIGGER_TYPE_UPDATE;
+    if (pg::plan_of(node)->onConflictAction == ONCONFLICT_UPDATE) events |= TRIGGER_TYPE_UPDATE;
     return events;
 }
 
 pg::Vector<ResultRelInfo*> tables_of(const ModifyTableState* node) {
     pg::Vector<ResultRelInfo*> tables;
     tables.push_back(node->rootResultRelInfo);
-    const List* numbers = plan_of(node)->resultRelations;
+    const List* numbers = pg::plan_of(node)->resultRelations;
     for (int i = 0; i < list_length(numbers); i++) {
         // One that was pruned at the start has no entry.
         ResultRelInfo* table = node->ps.state->es_result_relations[list_nth_int(numbers, i) - 1];

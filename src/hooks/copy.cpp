@@ -13,6 +13,7 @@
 #include "pg/compat.h"
 #include "pg/copy_input.h"
 #include "pg/copy_options.h"
+#include "pg/parsing.h"
 
 namespace seqcache::hooks {
 namespace {
@@ -74,7 +75,7 @@ bool is_tiny(CopyFromState copy) {
 // Notes all that makes a row, and returns whether it allows batches.
 bool settle_ids(CopyFromState copy, const Node* where, batch::Ids& ids) {
     for (int i = 0; i < copy->num_defaults; i++)
-        ids.consider(copy->defmap[i], pg::copy_default(copy, i));
+        ids.consider(copy->defmap[i], pg::missing_default(copy, i)->expr);
     for (int i = 0; i < list_length(copy->attnumlist); i++) {
         const int column = list_nth_int(copy->attnumlist, i) - 1;
         ids.consider(eligibility::effects_of_type(

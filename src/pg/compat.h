@@ -99,35 +99,27 @@ inline void check_insert_rights(ParseState* pstate, ParseNamespaceItem* item, Bi
 
 using Walker = bool (*)(Node*, void*);
 
-inline bool walk_children(Node* node, Walker walker, void* context) {
+// Before 16 the server declares a walker without its parameters.
+template <typename Function>
+auto as_walker(Function walker) {
 #if PG_VERSION_NUM >= 160000
-    return expression_tree_walker(node, walker, context);
+    return walker;
 #else
-    using Generic = void (*)();
-    return expression_tree_walker(
-        node, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)), context);
+    return reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker));
 #endif
+}
+
+inline bool walk_children(Node* node, Walker walker, void* context) {
+    return expression_tree_walker(node, as_walker(walker), context);
 }
 
 // For an expression that has not been analysed.
 inline bool walk_raw_children(Node* node, Walker walker, void* context) {
-#if PG_VERSION_NUM >= 160000
-    return raw_expression_tree_walker(node, walker, context);
-#else
-    using Generic = void (*)();
-    return raw_expression_tree_walker(
-        node, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)), context);
-#endif
+    return raw_expression_tree_walker(node, as_walker(walker), context);
 }
 
 inline bool walk_children(PlanState* node, bool (*walker)(PlanState*, void*), void* context) {
-#if PG_VERSION_NUM >= 160000
-    return planstate_tree_walker(node, walker, context);
-#else
-    using Generic = void (*)();
-    return planstate_tree_walker(
-        node, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)), context);
-#endif
+    return planstate_tree_walker(node, as_walker(walker), context);
 }
 
 // Whether a node is an SQL/JSON expression, which converts values to any type by itself.
@@ -239,15 +231,6 @@ inline ExprState** planned_generation(const ResultRelInfo* table,
 }
 
 // COPY
-
-// The expression for the i-th of the columns that COPY fills with their defaults.
-inline Expr* copy_default(CopyFromState copy, int i) {
-#if PG_VERSION_NUM >= 160000
-    return copy->defexprs[copy->defmap[i]]->expr;
-#else
-    return copy->defexprs[i]->expr;
-#endif
-}
 
 // Leans on NextCopyFrom, and stops it from computing the default of a column, counted from 0.
 inline void skip_copy_default(CopyFromState copy, int column) {

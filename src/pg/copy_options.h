@@ -5,8 +5,8 @@
 
 namespace seqcache::pg {
 
-// Mirrors DoCopy's preparation of WHERE. Gives up, before it evaluates anything, if the clause
-// reads a generated or system column: minor releases differ on those.
+// Mirrors DoCopy's preparation of WHERE. Gives up, before it analyses anything, if the clause names
+// more than plain columns.
 std::optional<Node*> plan_copy_where(ParseState* parser, ParseNamespaceItem* table, Node* clause);
 
 // Mirrors CopyFrom's checks for FREEZE, which a snapshot that is registered first would fail.

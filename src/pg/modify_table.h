@@ -6,6 +6,11 @@
 
 namespace seqcache::pg {
 
+// Null for COPY's node.
+inline const ModifyTable* plan_of(const ModifyTableState* node) {
+    return reinterpret_cast<const ModifyTable*>(node->ps.plan);
+}
+
 // Visits the writing nodes of the plan whose top node is given.
 template <typename Visit>
 void for_writing_nodes(PlanState* top, Visit visit) {
@@ -22,7 +27,7 @@ inline void fire_before_statement(ModifyTableState* node) {
     node->fireBSTriggers = false;
     if (node->rootResultRelInfo->ri_TrigDesc == nullptr) return;
     ExecBSInsertTriggers(node->ps.state, node->rootResultRelInfo);
-    if (reinterpret_cast<ModifyTable*>(node->ps.plan)->onConflictAction == ONCONFLICT_UPDATE) {
+    if (plan_of(node)->onConflictAction == ONCONFLICT_UPDATE) {
         ExecBSUpdateTriggers(node->ps.state, node->rootResultRelInfo);
     }
 }

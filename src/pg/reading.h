@@ -57,13 +57,7 @@ inline PlannedStmt* statement_for(ForeignScan* scan, const Query* query, const R
 }
 
 inline bool walk_query(Query* query, Walker walker, void* context) {
-#if PG_VERSION_NUM >= 160000
-    return query_tree_walker(query, walker, context, 0);
-#else
-    using Generic = void (*)();
-    return query_tree_walker(query, reinterpret_cast<bool (*)()>(reinterpret_cast<Generic>(walker)),
-                             context, 0);
-#endif
+    return query_tree_walker(query, as_walker(walker), context, 0);
 }
 
 }  // namespace seqcache::pg

@@ -2,6 +2,7 @@
 
 #include "eligibility/planned.h"
 #include "eligibility/targets.h"
+#include "pg/modify_table.h"
 #include "pg/table_note.h"
 
 namespace seqcache::writeset {
@@ -18,8 +19,7 @@ void ByRow::before_row(TupleTableSlot* row) {
 
 Indexes* ByRow::adopt(ResultRelInfo* table) {
     Manner manner;
-    manner.is_speculative =
-        reinterpret_cast<ModifyTable*>(node_->ps.plan)->onConflictAction != ONCONFLICT_NONE;
+    manner.is_speculative = pg::plan_of(node_)->onConflictAction != ONCONFLICT_NONE;
     return pg::make<Indexes>(table, node_->ps.state, &set_, manner);
 }
 

@@ -29,7 +29,7 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, WriteSet* set, Manner man
         const bool excludes = info->ii_ExclusionOps != nullptr;
         if (!info->ii_Unique && !excludes) continue;
         waiting_++;
-        waiting_for_undrawn_ += may_wait_for(info, manner.drawn) ? 1 : 0;
+        may_wait_ |= may_wait_for(info, manner.drawn);
         if (!manner.is_speculative) continue;
         if (excludes || btree::wrap(table->ri_IndexRelationDescs[i]) == nullptr) {
             hears_all_conflicts = false;

@@ -21,7 +21,7 @@ class Indexes {
     Indexes(ResultRelInfo* table, EState* estate, WriteSet* set, Manner manner);
 
     // Whether adding a row can mean waiting for a transaction that has the same, undrawn key.
-    bool may_wait() const { return waiting_for_undrawn_ > 0; }
+    bool may_wait() const { return may_wait_; }
 
     // Null unless rows of ON CONFLICT can claim their keys.
     ArbiterFeed* arbiter() const { return arbiter_; }
@@ -49,7 +49,7 @@ class Indexes {
     pg::Vector<Feed*> feeds_;
     ArbiterFeed* arbiter_ = nullptr;
     int waiting_ = 0;  // indexes that can make an insert wait for another transaction
-    int waiting_for_undrawn_ = 0;
+    bool may_wait_ = false;
 };
 
 }  // namespace seqcache::writeset
