@@ -9,11 +9,6 @@ namespace {
 
 using Kind = KeyOrder::Kind;
 
-// Whether two new entries have the same bytes apart from their heap addresses.
-bool same_image(IndexTuple a, IndexTuple b) {
-    return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
-}
-
 struct Sorting {
     const KeyOrder& order;
     Precision precision;

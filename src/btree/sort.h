@@ -10,6 +10,11 @@ constexpr Size kSortBytesPerEntry = 2 * sizeof(uint64);
 
 constexpr int kMostSortedEntries = 1 << 24;
 
+// Whether two entries have the same bytes apart from their heap addresses.
+inline bool same_image(IndexTuple a, IndexTuple b) {
+    return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
+}
+
 bool are_sorted(const KeyOrder& order, const IndexTuple* entries, int count);
 
 // Whether many keys are compressed, so that a sort would expand them again at each step.

@@ -2,15 +2,11 @@
 
 #include "btree/draft.h"
 #include "btree/search.h"
+#include "btree/sort.h"
 #include "pg/compat.h"
 
 namespace seqcache::btree {
 namespace {
-
-// This misses equal values that were compressed in different ways, which then stay apart.
-bool have_same_bytes(IndexTuple a, IndexTuple b) {
-    return a->t_info == b->t_info && memcmp(a + 1, b + 1, IndexTupleSize(a) - sizeof(*a)) == 0;
-}
 
 constexpr int kPercent = 100;
 
@@ -57,9 +53,9 @@ SplitRule::SplitRule(Relation index) : index_(index) {
     deduplicates_ = equal_images_ && !index->rd_index->indisunique && BTGetDeduplicateItems(index);
 }
 
+// This misses equal values that were compressed in different ways, which then stay apart.
 bool SplitRule::would_merge(const IndexTuple* items, int count) const {
-    return deduplicates_ &&
-           std::adjacent_find(items, items + count, have_same_bytes) != items + count;
+    return deduplicates_ && std::adjacent_find(items, items + count, same_image) != items + count;
 }
 
 SplitRule::Outcome SplitRule::fill(const IndexTuple* items, int count) const {
