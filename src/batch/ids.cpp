@@ -55,7 +55,7 @@ void Ids::consider(int column, const Expr* expression) {
     columns_.push_back(*id);
 }
 
-bool Ids::settle(bool can_take_out) {
+bool Ids::choose_source(bool can_take_out) {
     if (others_.sequence_calls > 0 || !can_take_out) {
         others_.sequence_calls += columns_.size();
         columns_.clear();

@@ -24,7 +24,7 @@ class Ids {
 
     // Returns false if the expressions forbid batching. If the order of calls to the sequences
     // could matter, or the expressions cannot be changed, the calls stay where they are.
-    bool settle(bool can_take_out);
+    bool choose_source(bool can_take_out);
 
     const pg::Vector<IdColumn>& columns() const { return columns_; }
     bool has_column(int column) const;

@@ -37,7 +37,7 @@ Source::Source(PlanState* node, eligibility::Effects below) : node_(node) {
     }
     ids_.consider(below);
     // A second projection would set up its subplans a second time.
-    ids_.settle(projects_each_row(node) && node->subPlan == NIL);
+    ids_.choose_source(projects_each_row(node) && node->subPlan == NIL);
 
     // Most INSERTs end in a node that only rearranges the columns of a subquery or a VALUES list.
     reads_input_ = (IsA(node, SubqueryScanState) || IsA(node, ValuesScanState)) &&

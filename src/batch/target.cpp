@@ -112,17 +112,17 @@ void Target::write_heap(BufferAccessStrategy ring) {
                     {estate->es_output_cid, options, placement, ring, &extent_});
     MemoryContextSwitchTo(caller);
     ResetPerTupleExprContext(estate);
-    indexes_.start_share();
+    indexes_.start_rows();
 }
 
 void Target::complete(int count, int unbroken) {
     Assert(count <= unbroken && completed_ + unbroken <= queue_.size());
-    const writeset::Share share{queue_.begin(), queue_.size(), completed_ + unbroken};
+    const writeset::UnindexedRows rows{queue_.begin(), queue_.size(), completed_ + unbroken};
     for (int at = completed_; at < completed_ + count;) {
         CHECK_FOR_INTERRUPTS();
         auto* row = reinterpret_cast<Row*>(queue_[at]);
         statement_.batch.focus_on(row, Stage::Writing);
-        row->recheck = indexes_.add(share, at);
+        row->recheck = indexes_.add(rows, at);
         if (has_after_work_ && !statement_.puts_off_triggers)
             after_insert(row->slot(), row->recheck);
         ResetPerTupleExprContext(statement_.estate);
@@ -144,7 +144,7 @@ void Target::release_queue() {
 
 // A statement whose rows all conflict must take no transaction id.
 int Target::rows_to_offer() const {
-    const writeset::ArbiterFeed* arbiter = indexes_.arbiter();
+    const writeset::ArbiterWriter* arbiter = indexes_.arbiter();
     if (arbiter == nullptr || needs_single_rows_ ||
         !TransactionIdIsValid(GetCurrentTransactionIdIfAny())) {
         return 0;

@@ -136,15 +136,16 @@ bool Leaf::try_map(IndexTuple entry) {
     return false;
 }
 
-int Leaf::share_of(const IndexTuple* entries, int count) const {
+int Leaf::count_belonging(const IndexTuple* entries, int count) const {
     if (P_RIGHTMOST(opaque_)) return count;
     // The leaf was chosen for the first entry.
-    const int share = gallop(1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
-    if (share < kFewSearches) {
-        for (int i = share; i < std::min(count, share + kLookAhead); i++)
+    const int belonging =
+        gallop(1, count, 1, [&](int i) { return is_within_high_key(entries[i]); });
+    if (belonging < kFewSearches) {
+        for (int i = belonging; i < std::min(count, belonging + kLookAhead); i++)
             index_.look_ahead(entries[i]);
     }
-    return share;
+    return belonging;
 }
 
 std::optional<ItemPointerData> Leaf::row_after_gap(const IndexTuple* entries, int count) const {

@@ -23,7 +23,7 @@ class Leaf {
     bool is_rightmost() const { return P_RIGHTMOST(opaque_); }
 
     // How many of the leading entries belong on this leaf. Looks ahead for those that follow.
-    int share_of(const IndexTuple* entries, int count) const;
+    int count_belonging(const IndexTuple* entries, int count) const;
 
     // The bytes that are free for entries and their line pointers.
     Size room() const { return PageGetExactFreeSpace(page_); }

@@ -50,23 +50,23 @@ void Pending::write(IndexTuple* entries, int count) {
 // returns how many. The rest stay sorted.
 int Pending::write_first_leaf(IndexTuple* entries, int count) {
     Leaf leaf(index_, table_, entries[0]);
-    const int share = leaf.share_of(entries, count);
-    int fitting = leaf.fitting(entries, share);
-    if (fitting < share && share > kMostToChooseFrom) {
+    const int belonging = leaf.count_belonging(entries, count);
+    int fitting = leaf.fitting(entries, belonging);
+    if (fitting < belonging && belonging > kMostToChooseFrom) {
         leaf.release();
-        if (arrived_in_order(entries, share)) {
-            write_in_order(entries, share);
-            return share;
+        if (arrived_in_order(entries, belonging)) {
+            write_in_order(entries, belonging);
+            return belonging;
         }
         // Halving a large share keeps the total work at n log n.
-        const int half = bring_earlier_half_forward(entries, share);
+        const int half = bring_earlier_half_forward(entries, belonging);
         write(entries, half);
         return half;
     }
 
-    const bool overflows = fitting < share;
-    if (overflows && !arrived_in_order(entries, share)) {
-        fitting = bring_fitting_forward(entries, share, leaf.room());
+    const bool overflows = fitting < belonging;
+    if (overflows && !arrived_in_order(entries, belonging)) {
+        fitting = bring_fitting_forward(entries, belonging, leaf.room());
     }
     const int added = leaf.add(entries, fitting);
     leaf.release();

@@ -54,28 +54,30 @@ int add(Index& index, Relation table, const IndexTuple* entries, int count, bool
     while (done < count) {
         CHECK_FOR_INTERRUPTS();
         Leaf leaf(index, table, entries[done]);
-        const int share = leaf.share_of(entries + done, count - done);
-        if (may_split && leaf.is_rightmost() && leaf.fitting(entries + done, share) < share) {
+        const int belonging = leaf.count_belonging(entries + done, count - done);
+        if (may_split && leaf.is_rightmost() &&
+            leaf.fitting(entries + done, belonging) < belonging) {
             leaf.release();
-            done += add_whole_leaves(index, table, entries + done, share);
+            done += add_whole_leaves(index, table, entries + done, belonging);
             may_split = false;
             continue;
         }
-        if (fills_gaps && share > MaxIndexTuplesPerPage && !leaf.is_rightmost()) {
-            const std::optional<ItemPointerData> next = leaf.row_after_gap(entries + done, share);
+        if (fills_gaps && belonging > MaxIndexTuplesPerPage && !leaf.is_rightmost()) {
+            const std::optional<ItemPointerData> next =
+                leaf.row_after_gap(entries + done, belonging);
             leaf.release();
             // An entry that is too large must be refused in its row's turn.
-            fills_gaps = is_concurrent(table, next) && have_legal_sizes(entries + done, share);
+            fills_gaps = is_concurrent(table, next) && have_legal_sizes(entries + done, belonging);
             if (fills_gaps) {
-                fill_gap(index, table, entries + done, share);
-                done += share;
+                fill_gap(index, table, entries + done, belonging);
+                done += belonging;
             }
             continue;
         }
-        const int added = leaf.add(entries + done, share);
+        const int added = leaf.add(entries + done, belonging);
         leaf.release();
         done += added;
-        if (added == 0 || added < share) break;
+        if (added == 0 || added < belonging) break;
     }
     return done;
 }

@@ -28,7 +28,7 @@ Claim claim_keys(Index& index, Relation table, const IndexTuple* entries, int co
     Assert(index.is_unique() && TransactionIdIsValid(GetCurrentTransactionIdIfAny()));
     Leaf leaf(index, table, entries[0]);
     Leaf::Plan plan;
-    Claim claim{leaf.plan(entries, leaf.share_of(entries, count), plan), false};
+    Claim claim{leaf.plan(entries, leaf.count_belonging(entries, count), plan), false};
     if (claim.count > 0) {
         store(claim.count);
         leaf.carry_out(plan);

@@ -61,7 +61,7 @@ class Appender {
     // A split's record can add only one entry to the left page.
     int top_up(BlockNumber block, const IndexTuple* entries, int old, int kept) {
         Leaf leaf(index_, table_, entries[0]);
-        const int added = leaf.add(entries, leaf.share_of(entries, kept - old));
+        const int added = leaf.add(entries, leaf.count_belonging(entries, kept - old));
         leaf.release();
         if (added == kept - old) foresee_split(block, kept);
         return added;

@@ -39,7 +39,7 @@ ModifyTableState* begin_statement(CopyFromState copy, ParseState* parser, EState
 void end_statement(ModifyTableState* node) {
     EState* estate = node->ps.state;
     ExecASInsertTriggers(estate, node->resultRelInfo, node->mt_transition_capture);
-    hooks::speed_up_tables(estate);
+    hooks::wrap_indexes_and_key_checks(estate);
     AfterTriggerEndQuery(estate);
     ExecResetTupleTable(estate->es_tupleTable, false);
     if (node->mt_partition_tuple_routing != nullptr) {

@@ -87,11 +87,11 @@ Oid lock_own_function() {
     return known.get(InvalidOid, look_up_own_function) == function ? function : InvalidOid;
 }
 
-template <typename Visit>
-void for_deferrable_checks(Relation table, Visit visit) {
+template <typename Action>
+void for_deferrable_checks(Relation table, Action action) {
     for (int i = 0; table->trigdesc != nullptr && i < table->trigdesc->numtriggers; i++) {
         Trigger& trigger = table->trigdesc->triggers[i];
-        if (trigger.tgdeferrable && is_check_trigger(trigger)) visit(trigger);
+        if (trigger.tgdeferrable && is_check_trigger(trigger)) action(trigger);
     }
 }
 

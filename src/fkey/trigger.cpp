@@ -58,7 +58,7 @@ void fill_in_functions(ResultRelInfo* table, EState* estate) {
 
 }  // namespace
 
-void speed_up_triggers(ResultRelInfo* table, EState* estate) {
+void replace_key_checks(ResultRelInfo* table, EState* estate) {
     if (table->ri_TrigDesc == nullptr || !is_on(settings.foreign_keys)) return;
     if (table->ri_RootResultRelInfo == nullptr) {
         fill_in_functions(table, estate);

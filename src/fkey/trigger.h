@@ -7,6 +7,6 @@ namespace seqcache::fkey {
 
 // Makes the checks that a statement queues for this table use the faster body. Of deferred
 // checks, only those of inserted rows do.
-void speed_up_triggers(ResultRelInfo* table, EState* estate);
+void replace_key_checks(ResultRelInfo* table, EState* estate);
 
 }  // namespace seqcache::fkey

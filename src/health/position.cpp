@@ -8,10 +8,10 @@ namespace {
 
 // A sequence that is locked only until close(), so that one transaction can visit any number.
 // Nothing needs the lock for longer: a position is not transactional.
-class Visit {
+class OpenSequence {
   public:
     // Empty if the sequence is gone. A move shows the position too, so it takes both rights.
-    static std::optional<Visit> open(Oid sequence, bool to_move) {
+    static std::optional<OpenSequence> open(Oid sequence, bool to_move) {
         Relation rel = try_relation_open(sequence, RowExclusiveLock);
         if (rel == nullptr) return std::nullopt;
         const char* name = RelationGetRelationName(rel);
@@ -27,7 +27,7 @@ class Visit {
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("sequence \"%s\" has no position in this session", name));
         }
-        return Visit(rel);
+        return OpenSequence(rel);
     }
 
     Relation relation() const { return rel_; }
@@ -46,7 +46,7 @@ class Visit {
     }
 
   private:
-    explicit Visit(Relation rel) : rel_(rel) {
+    explicit OpenSequence(Relation rel) : rel_(rel) {
         HeapTuple tuple = pg::catalog_entry(SEQRELID, RelationGetRelid(rel));
         options_ = *pg::row_of<Form_pg_sequence>(tuple);
         ReleaseSysCache(tuple);
@@ -55,32 +55,32 @@ class Visit {
     Relation rel_;
     FormData_pg_sequence options_;
 };
-static_assert(std::is_trivially_destructible_v<std::optional<Visit>>);
+static_assert(std::is_trivially_destructible_v<std::optional<OpenSequence>>);
 
 // The next value before and after a move; empty where there is none.
 using Move = std::array<std::optional<int64>, 2>;
 
 // Compares and moves under the page's lock, so that no value is drawn in between.
-Move advance(const Visit& visit, int64 past, int64 last_usable, bool dry_run) {
-    const FormData_pg_sequence& options = visit.options();
+Move advance(const OpenSequence& opened, int64 past, int64 last_usable, bool dry_run) {
+    const FormData_pg_sequence& options = opened.options();
     const int64 step = options.seqincrement;
     const auto reaches = [step](int128 from, int64 to) {
         return step > 0 ? from <= to : from >= to;
     };
 
-    sequence::LockedPage page = visit.lock_page();
-    int128 next = visit.next_value(page);
-    if (!visit.in_bounds(next) && options.seqcycle)
+    sequence::LockedPage page = opened.lock_page();
+    int128 next = opened.next_value(page);
+    if (!opened.in_bounds(next) && options.seqcycle)
         next = step > 0 ? options.seqmin : options.seqmax;
     Move move;
-    if (visit.in_bounds(next)) move = {static_cast<int64>(next), static_cast<int64>(next)};
+    if (opened.in_bounds(next)) move = {static_cast<int64>(next), static_cast<int64>(next)};
     if (move[0] && reaches(next, past)) {
         const int128 target = next + ((past - next) / step + 1) * step;
-        const bool usable = visit.in_bounds(target) && reaches(target, last_usable);
+        const bool usable = opened.in_bounds(target) && reaches(target, last_usable);
         move[1] = usable ? std::optional(static_cast<int64>(target)) : std::nullopt;
         const auto last_value = static_cast<int64>(target - step);
-        if (usable && !dry_run && RelationNeedsWAL(visit.relation())) {
-            page.store_and_log(pg::file_of(visit.relation()), last_value, 0, last_value);
+        if (usable && !dry_run && RelationNeedsWAL(opened.relation())) {
+            page.store_and_log(pg::file_of(opened.relation()), last_value, 0, last_value);
         } else if (usable && !dry_run) {
             page.store(last_value, 0);
         }
@@ -92,17 +92,17 @@ Move advance(const Visit& visit, int64 past, int64 last_usable, bool dry_run) {
 }  // namespace
 }  // namespace seqcache::health
 
-using seqcache::health::Visit;
+using seqcache::health::OpenSequence;
 
 // The value that the sequence's page gives next, as if it had no bounds. Null if it is gone.
 SEQCACHE_FUNCTION(seqcache_next_value) {
-    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), false);
-    if (!visit) PG_RETURN_NULL();
-    const seqcache::sequence::LockedPage page = visit->lock_page();
+    const std::optional<OpenSequence> opened = OpenSequence::open(PG_GETARG_OID(0), false);
+    if (!opened) PG_RETURN_NULL();
+    const seqcache::sequence::LockedPage page = opened->lock_page();
     const int64 last_value = page.state().last_value;
-    const auto step = static_cast<int64>(visit->next_value(page) - last_value);
+    const auto step = static_cast<int64>(opened->next_value(page) - last_value);
     page.release();
-    visit->close();
+    opened->close();
     return DirectFunctionCall2(numeric_add,
                                DirectFunctionCall1(int8_numeric, Int64GetDatum(last_value)),
                                DirectFunctionCall1(int8_numeric, Int64GetDatum(step)));
@@ -112,16 +112,16 @@ SEQCACHE_FUNCTION(seqcache_next_value) {
 // forward and leaves it a usable value. Returns the next value before and after.
 SEQCACHE_FUNCTION(seqcache_advance) {
     const bool dry_run = PG_GETARG_BOOL(3);
-    const std::optional<Visit> visit = Visit::open(PG_GETARG_OID(0), true);
-    if (!visit) PG_RETURN_NULL();
-    if (!dry_run && !visit->relation()->rd_islocaltemp) {
+    const std::optional<OpenSequence> opened = OpenSequence::open(PG_GETARG_OID(0), true);
+    if (!opened) PG_RETURN_NULL();
+    if (!dry_run && !opened->relation()->rd_islocaltemp) {
         PreventCommandIfReadOnly("seqcache.repair()");
     }
     const seqcache::health::Move move =
-        seqcache::health::advance(*visit, PG_GETARG_INT64(1), PG_GETARG_INT64(2), dry_run);
-    visit->close();
+        seqcache::health::advance(*opened, PG_GETARG_INT64(1), PG_GETARG_INT64(2), dry_run);
+    opened->close();
     // Values that this session has cached lie behind the new position.
-    if (!dry_run && move[1] && move[0] != move[1] && visit->options().seqcache > 1)
+    if (!dry_run && move[1] && move[0] != move[1] && opened->options().seqcache > 1)
         ResetSequenceCaches();
     return seqcache::health::bigints_or_nulls(fcinfo, move);
 }

@@ -73,7 +73,7 @@ bool is_tiny(CopyFromState copy) {
 }
 
 // Notes all that makes a row, and returns whether it allows batches.
-bool settle_ids(CopyFromState copy, const Node* where, batch::Ids& ids) {
+bool choose_id_source(CopyFromState copy, const Node* where, batch::Ids& ids) {
     for (int i = 0; i < copy->num_defaults; i++)
         ids.consider(copy->defmap[i], pg::missing_default(copy, i)->expr);
     for (int i = 0; i < list_length(copy->attnumlist); i++) {
@@ -84,7 +84,7 @@ bool settle_ids(CopyFromState copy, const Node* where, batch::Ids& ids) {
     }
     ids.consider(eligibility::effects_of(where));
     // A line that is dropped uses up ids, and WHERE may read them.
-    return ids.settle(where == nullptr && !pg::BadLines::are_skipped(copy));
+    return ids.choose_source(where == nullptr && !pg::BadLines::are_skipped(copy));
 }
 
 // Decline::SqlFunction means that nothing else is in the way.
@@ -93,7 +93,7 @@ std::optional<Decline> check_load(CopyFromState copy, const Node* where, batch::
     facts = facts_for(copy);
     const std::optional<Decline> decline = eligibility::check_copy_target(copy->rel, facts);
     if (decline && decline != Decline::SqlFunction) return decline;
-    return settle_ids(copy, where, ids) ? decline : Decline::VolatileExpression;
+    return choose_id_source(copy, where, ids) ? decline : Decline::VolatileExpression;
 }
 
 class StockCopy final : pg::CopyWatch {
@@ -115,17 +115,17 @@ class StockCopy final : pg::CopyWatch {
     const char* name() const { return RelationGetRelationName(copy_->rel); }
 
     void see_row(const pg::CopyPosition& position) override {
-        speed_up(position);
+        wrap_new_partitions(position);
         if (may_take_over_) decide(position);
         if (!may_take_over_ && copy_->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) stop();
     }
 
     // Each round visits all the partitions so far, so it waits for as many rows.
-    void speed_up(const pg::CopyPosition& position) {
+    void wrap_new_partitions(const pg::CopyPosition& position) {
         EState* estate = position.node->ps.state;
         const int partitions = list_length(estate->es_tuple_routing_result_relations);
         if (partitions == partitions_seen_ || position.rows_before < next_round_) return;
-        speed_up_tables(estate);
+        wrap_indexes_and_key_checks(estate);
         partitions_seen_ = partitions;
         next_round_ = position.rows_before + partitions;
     }

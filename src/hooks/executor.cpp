@@ -47,7 +47,7 @@ class WithClauses {
 
     void finish() const {
         for (WritingNode* node : nodes_) node->end();
-        speed_up_tables(estate_);
+        wrap_indexes_and_key_checks(estate_);
     }
 
   private:
@@ -118,7 +118,7 @@ pg_noinline void run_writing(QueryDesc* query, ScanDirection direction,
         in_memory_of(estate, [&] { clauses->flush(); });
     } else if (query->operation != CMD_DELETE &&
                (estate->es_processed > 0 || !statement->canSetTag)) {
-        speed_up_tables(estate);
+        wrap_indexes_and_key_checks(estate);
     }
 }
 

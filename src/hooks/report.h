@@ -11,6 +11,16 @@ enum class Command : uint8 { Insert, Copy, CreateTable, Update, Merge, Delete };
 // Such as "batched", or "not batched" with the reason and the level.
 const char* in_words(eligibility::Verdict verdict);
 
+// A verdict in the manual's words. The strings last only while the observer is called.
+struct Report {
+    const char* subject;  // such as: INSERT into "t"
+    const char* level;
+    const char* reason;  // why not a higher level, or null
+};
+
+// Hears of every writing statement while it is set.
+extern void (*observer)(const Report& report);
+
 void announce(Command command, const char* table, eligibility::Verdict verdict);
 
 inline Counter counter_for(Command command, eligibility::Level level) {
@@ -24,7 +34,7 @@ inline Counter counter_for(Command command, eligibility::Level level) {
 inline void report(Command command, const char* table, eligibility::Verdict verdict) {
     count(counter_for(command, verdict.level));
     if (verdict.reason) count(*verdict.reason);
-    if (unlikely(settings.explain)) announce(command, table, verdict);
+    if (unlikely(settings.explain || observer != nullptr)) announce(command, table, verdict);
 }
 
 inline void report(const ModifyTableState* node, eligibility::Verdict verdict) {

@@ -7,12 +7,12 @@
 namespace seqcache::hooks {
 namespace {
 
-template <typename Visit>
-void for_open_tables(EState* estate, Visit visit) {
+template <typename Action>
+void for_open_tables(EState* estate, Action action) {
     for (const List* tables :
          {estate->es_opened_result_relations, estate->es_tuple_routing_result_relations}) {
         for (ResultRelInfo* table : pg::Each<ResultRelInfo>(tables)) {
-            if (table->ri_RelationDesc->rd_rel->relkind == RELKIND_RELATION) visit(table);
+            if (table->ri_RelationDesc->rd_rel->relkind == RELKIND_RELATION) action(table);
         }
     }
 }
@@ -27,11 +27,11 @@ void wrap_open_indexes(EState* estate) {
     if (is_on(settings.btree_writes)) for_open_tables(estate, wrap_indexes);
 }
 
-void speed_up_tables(EState* estate) {
+void wrap_indexes_and_key_checks(EState* estate) {
     if (!settings.enabled) return;
     for_open_tables(estate, [estate](ResultRelInfo* table) {
         wrap_indexes(table);
-        fkey::speed_up_triggers(table, estate);
+        fkey::replace_key_checks(table, estate);
     });
 }
 

@@ -10,6 +10,6 @@ void wrap_open_indexes(EState* estate);
 
 // Between a statement's last row and its AFTER triggers: speeds up the foreign-key checks of the
 // tables that it wrote, and wraps their indexes for later statements.
-void speed_up_tables(EState* estate);
+void wrap_indexes_and_key_checks(EState* estate);
 
 }  // namespace seqcache::hooks

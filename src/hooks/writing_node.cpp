@@ -55,7 +55,7 @@ TupleTableSlot* WritingNode::pull() {
     rows_pulled_++;
     if (by_row_ != nullptr && rows_pulled_ > eligibility::kRowsBeforeWriteSet) {
         by_row_->before_row(row);
-    } else if (is_settled_ && rows_pulled_ > 1 && (rows_pulled_ & (rows_pulled_ - 1)) == 0) {
+    } else if (is_verdict_final_ && rows_pulled_ > 1 && (rows_pulled_ & (rows_pulled_ - 1)) == 0) {
         // Stock code opens a table's indexes for its first row. Until then a trigger may drop them.
         wrap_open_indexes(node_->ps.state);
     }
@@ -86,7 +86,7 @@ void WritingNode::decide(double rows) {
         if (rows_pulled_ >= eligibility::kRowsBeforeWriteSet) wrap_open_indexes(node_->ps.state);
         return;
     }
-    is_settled_ = true;
+    is_verdict_final_ = true;
     report(node_, verdict_);
     if (verdict_.level == Level::Batches) start_batches(judgement);
     if (verdict_.level == Level::WriteSet) by_row_ = pg::make<writeset::ByRow>(node_);
@@ -104,7 +104,7 @@ void WritingNode::start_batches(eligibility::Judgement judgement) {
 // The reader of a WITH clause may yet raise an error, which comes before a foreign key's.
 TupleTableSlot* WritingNode::next_of_batches() {
     TupleTableSlot* returned = batches_->next();
-    if (returned == nullptr && is_top()) batches_->check_keys(speed_up_tables);
+    if (returned == nullptr && is_top()) batches_->check_keys(wrap_indexes_and_key_checks);
     return returned;
 }
 
@@ -117,11 +117,11 @@ void WritingNode::end() {
     if (batches_ != nullptr) {
         // A receiver may stop early, but the batch's rows must not stay without their entries.
         while (!node_->mt_done) next();
-        batches_->check_keys(speed_up_tables);
+        batches_->check_keys(wrap_indexes_and_key_checks);
     }
     if (by_row_ != nullptr) by_row_->close();
     forecast_.record(batches_ != nullptr ? batches_->rows_read() : rows_pulled_);
-    if (!is_settled_) {
+    if (!is_verdict_final_) {
         if (verdict_.reason == Decline::PartitionsUnchecked) {
             eligibility::count_unbatched_rows(node_->rootResultRelInfo->ri_RelationDesc,
                                               rows_pulled_, eligibility::events_of(node_));

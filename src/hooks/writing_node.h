@@ -44,7 +44,7 @@ class WritingNode {
     TupleTableSlot* next_of_batches();
     TupleTableSlot* read_source();
     void stop_counting();
-    bool is_due() const { return !is_settled_ && rows_pulled_ >= ask_again_at_; }
+    bool is_due() const { return !is_verdict_final_ && rows_pulled_ >= ask_again_at_; }
 
     ModifyTableState* node_;
     PlanState* source_;
@@ -54,7 +54,7 @@ class WritingNode {
     ExecProcNodeMtd read_source_;  // the source's own function
     Forecast forecast_;
     eligibility::Verdict verdict_{eligibility::Level::SingleRows, Decline::FewRows};
-    bool is_settled_ = false;  // whether the verdict is final
+    bool is_verdict_final_ = false;  // whether the verdict is final
     double ask_again_at_;
     uint64 rows_pulled_ = 0;
     batch::BatchedInsert* batches_ = nullptr;

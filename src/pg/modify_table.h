@@ -12,12 +12,12 @@ inline const ModifyTable* plan_of(const ModifyTableState* node) {
 }
 
 // Visits the writing nodes of the plan whose top node is given.
-template <typename Visit>
-void for_writing_nodes(PlanState* top, Visit visit) {
-    if (IsA(top, ModifyTableState)) visit(reinterpret_cast<ModifyTableState*>(top));
+template <typename Action>
+void for_writing_nodes(PlanState* top, Action action) {
+    if (IsA(top, ModifyTableState)) action(reinterpret_cast<ModifyTableState*>(top));
     for (PlanState* node : Each<PlanState>(top->state->es_auxmodifytables)) {
         if (node != top && IsA(node, ModifyTableState)) {
-            visit(reinterpret_cast<ModifyTableState*>(node));
+            action(reinterpret_cast<ModifyTableState*>(node));
         }
     }
 }

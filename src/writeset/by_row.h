@@ -1,5 +1,5 @@
 // The write set of a node whose rows stock code writes. The executor hands each entry to the
-// index's wrapper, which offers it to the feed.
+// index's wrapper, which offers it to the writer.
 #pragma once
 
 #include "eligibility/table.h"
@@ -24,7 +24,7 @@ class ByRow {
 
     ModifyTableState* node_;
     WriteSet set_;
-    std::optional<pg::Vector<ResultRelInfo*>> unopened_;  // tables that have no feeds yet
+    std::optional<pg::Vector<ResultRelInfo*>> unopened_;  // tables that have no writers yet
     int turn_ = 0;
 };
 

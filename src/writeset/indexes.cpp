@@ -2,7 +2,7 @@
 
 #include "eligibility/index.h"
 #include "pg/index_entries.h"
-#include "writeset/pending_feed.h"
+#include "writeset/pending_writer.h"
 
 namespace seqcache::writeset {
 namespace {
@@ -37,9 +37,10 @@ Indexes::Indexes(ResultRelInfo* table, EState* estate, WriteSet* set, Manner man
             btree::listen(info, set);
         }
     }
-    feeds_.make_room_for(table->ri_NumIndices);
+    writers_.make_room_for(table->ri_NumIndices);
     for (int i = 0; i < table->ri_NumIndices; i++) {
-        feeds_.push_back(make_feed(i, set, manner, hears_all_conflicts && !manner.runs_user_code));
+        writers_.push_back(
+            make_writer(i, set, manner, hears_all_conflicts && !manner.runs_user_code));
     }
 }
 
@@ -62,41 +63,42 @@ int Indexes::most_claims_for(int index, const Bitmapset* drawn) const {
     return most;
 }
 
-Feed* Indexes::make_feed(int index, WriteSet* set, Manner manner, bool allows_pending) {
+IndexWriter* Indexes::make_writer(int index, WriteSet* set, Manner manner, bool allows_pending) {
     IndexInfo* info = table_->ri_IndexRelationInfo[index];
     Relation rel = table_->ri_IndexRelationDescs[index];
     Relation table = table_->ri_RelationDesc;
     const IndexPath path = eligibility::classify_index(rel).path;
     btree::Index* wrapped = btree::wrap(rel);
     if (path == IndexPath::Pending && info->ii_ReadyForInserts && allows_pending) {
-        auto* feed = pg::make<PendingFeed>(info, estate_, wrapped, table, set);
-        set->include(feed);
-        return feed;
+        auto* writer = pg::make<PendingWriter>(info, estate_, wrapped, table, set);
+        set->include(writer);
+        return writer;
     }
     if (path == IndexPath::Runs && info->ii_ReadyForInserts && manner.arena != nullptr) {
         if (const int claims = manner.is_speculative ? most_claims_for(index, manner.drawn) : 0) {
             return arbiter_ =
-                       pg::make<ArbiterFeed>(info, estate_, wrapped, table, manner.arena, claims);
+                       pg::make<ArbiterWriter>(info, estate_, wrapped, table, manner.arena, claims);
         }
         const RunAhead run_ahead = holds_any(info, manner.drawn) ? RunAhead::Freely
                                    : waiting_ == 1               ? RunAhead::OverOwnRows
                                                                  : RunAhead::Never;
-        return pg::make<UniqueFeed>(info, estate_, wrapped, table, manner.arena, run_ahead);
+        return pg::make<UniqueWriter>(info, estate_, wrapped, table, manner.arena, run_ahead);
     }
-    return pg::make<Feed>(info, estate_);
+    return pg::make<IndexWriter>(info, estate_);
 }
 
 int Indexes::next_with_work(int position) const {
     int next = PG_INT32_MAX;
-    for (const Feed* feed : feeds_) next = std::min(next, feed->next_with_work(position));
+    for (const IndexWriter* writer : writers_)
+        next = std::min(next, writer->next_with_work(position));
     return std::max(next, position);
 }
 
-List* Indexes::add(const Share& share, int position) const {
+List* Indexes::add(const UnindexedRows& rows, int position) const {
     List* recheck = NIL;
-    for (int i = 0; i < feeds_.size(); i++) {
-        if (!feeds_[i]->add(share, position)) {
-            pg::insert_into_one_index(table_, i, share.rows[position], estate_, recheck);
+    for (int i = 0; i < writers_.size(); i++) {
+        if (!writers_[i]->add(rows, position)) {
+            pg::insert_into_one_index(table_, i, rows.slots[position], estate_, recheck);
         }
     }
     return recheck;

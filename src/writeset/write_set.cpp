@@ -10,7 +10,7 @@ Size WriteSet::most_pending_bytes() {
 
 void WriteSet::flush() {
     if (std::exchange(pending_bytes_, 0) == 0) return;
-    for (Feed* feed : feeds_) feed->flush();
+    for (IndexWriter* writer : writers_) writer->flush();
     hand_wal_to_writer();
 }
 

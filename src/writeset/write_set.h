@@ -14,14 +14,14 @@
 
 #include "btree/wrapper.h"
 #include "fkey/backlog.h"
-#include "writeset/feed.h"
+#include "writeset/index_writer.h"
 
 namespace seqcache::writeset {
 
 class WriteSet final : public btree::Listener {
   public:
-    // The feed's flush() becomes part of the set's.
-    void include(Feed* feed) { feeds_.push_back(feed); }
+    // The writer's flush() becomes part of the set's.
+    void include(IndexWriter* writer) { writers_.push_back(writer); }
 
     void count_pending(Size bytes) { pending_bytes_ += bytes; }
 
@@ -61,7 +61,7 @@ class WriteSet final : public btree::Listener {
   private:
     static Size most_pending_bytes();
 
-    pg::Vector<Feed*> feeds_;
+    pg::Vector<IndexWriter*> writers_;
     Size pending_bytes_ = 0;
     Size most_bytes_ = most_pending_bytes();
     bool is_closed_ = false;

@@ -1,5 +1,5 @@
 // How one index gets a statement's entries. Each kind of index that can do better than stock code
-// has a feed of its own. This one leaves every entry to stock.
+// has a writer of its own. This one leaves every entry to stock.
 #pragma once
 
 #include "btree/wrapper.h"
@@ -7,8 +7,8 @@
 namespace seqcache::writeset {
 
 // Rows of a batch that are in one table's heap, and lack their index entries.
-struct Share {
-    TupleTableSlot* const* rows;
+struct UnindexedRows {
+    TupleTableSlot* const* slots;
     int count;
     int unbroken_until;  // from the current row to here, no other table's row comes between
 };
@@ -19,19 +19,19 @@ struct Columns {
     std::array<bool, INDEX_MAX_KEYS> nulls;
 };
 
-class Feed {
+class IndexWriter {
   public:
-    Feed(IndexInfo* info, EState* estate) : info_(info), estate_(estate) {}
+    IndexWriter(IndexInfo* info, EState* estate) : info_(info), estate_(estate) {}
 
-    virtual void start_share() {}
+    virtual void start_rows() {}
 
     // Sees to a row's entry, or returns false if stock code must. Rows come in their order.
-    virtual bool add(const Share& /*share*/, int /*position*/) { return false; }
+    virtual bool add(const UnindexedRows& /*rows*/, int /*position*/) { return false; }
 
     // The first position from which add() may have anything to do.
     virtual int next_with_work(int position) const { return position; }
 
-    // Frees what the last share needed.
+    // Frees what the last rows needed.
     virtual void release_lists() {}
 
     // Writes the entries that were put off.

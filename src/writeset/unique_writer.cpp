@@ -1,4 +1,4 @@
-#include "writeset/unique_feed.h"
+#include "writeset/unique_writer.h"
 
 #include "btree/run.h"
 #include "btree/single.h"
@@ -21,14 +21,14 @@ bool may_be_oversize(Relation index, Columns& row) {
 
 }  // namespace
 
-bool UniqueFeed::add_run(const Share& share, int position) {
+bool UniqueWriter::add_run(const UnindexedRows& rows, int position) {
     if (std::exchange(next_needs_stock_, false)) return false;
-    const int limit = run_ahead_ == RunAhead::Freely        ? share.count
-                      : run_ahead_ == RunAhead::OverOwnRows ? share.unbroken_until
+    const int limit = run_ahead_ == RunAhead::Freely        ? rows.count
+                      : run_ahead_ == RunAhead::OverOwnRows ? rows.unbroken_until
                                                             : position + 1;
-    const int end = form_rising(share, position, limit);
+    const int end = form_rising(rows, position, limit);
     if (!index_.growing_right)
-        look_ahead(share, std::max(end, position + 1), position + 1 + btree::kLookAhead);
+        look_ahead(rows, std::max(end, position + 1), position + 1 + btree::kLookAhead);
     const int count = end - position;
     if (count == 0) {
         return btree::is_worth_attempt(index_) &&
@@ -42,9 +42,9 @@ bool UniqueFeed::add_run(const Share& share, int position) {
 }
 
 // Returns false for an early entry that might be refused: a later row's error must wait its turn.
-inline bool UniqueFeed::form_next(const Share& share, bool is_early) {
+inline bool UniqueWriter::form_next(const UnindexedRows& rows, bool is_early) {
     Columns columns;
-    TupleTableSlot* row = share.rows[entries_.size()];
+    TupleTableSlot* row = rows.slots[entries_.size()];
     read_columns(row, columns);
     if (is_early && !index_.layout.fits(columns.nulls.data()) &&
         may_be_oversize(index_.rel, columns)) {
@@ -55,10 +55,10 @@ inline bool UniqueFeed::form_next(const Share& share, bool is_early) {
     return true;
 }
 
-int UniqueFeed::form_rising(const Share& share, int position, int limit) {
+int UniqueWriter::form_rising(const UnindexedRows& rows, int position, int limit) {
     int end = std::max(position, std::min(rising_until_, limit));
     for (; end < limit; end++) {
-        if (end == entries_.size() && !form_next(share, end > position)) break;
+        if (end == entries_.size() && !form_next(rows, end > position)) break;
         IndexTuple entry = entries_[end];
         if ((IndexTupleHasNulls(entry) && index_.key_of(entry).has_row) ||
             (end > position && index_.order.compare(entries_[end - 1], entry) >= 0)) {
@@ -68,9 +68,9 @@ int UniqueFeed::form_rising(const Share& share, int position, int limit) {
     return rising_until_ = end;
 }
 
-void UniqueFeed::look_ahead(const Share& share, int from, int to) {
-    for (int i = std::max(from, foreseen_until_); i < std::min(to, share.count); i++) {
-        if (i == entries_.size() && !form_next(share, true)) return;
+void UniqueWriter::look_ahead(const UnindexedRows& rows, int from, int to) {
+    for (int i = std::max(from, foreseen_until_); i < std::min(to, rows.count); i++) {
+        if (i == entries_.size() && !form_next(rows, true)) return;
         index_.look_ahead(entries_[i]);
         foreseen_until_ = i + 1;
     }

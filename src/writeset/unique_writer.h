@@ -1,8 +1,8 @@
-// The feed of a unique btree on plain columns. Its entries keep their rows' order, and those whose
-// keys rise go in as runs. Only the search for their leaves runs ahead.
+// The writer of a unique btree on plain columns. Its entries keep their rows' order, and those
+// whose keys rise go in as runs. Only the search for their leaves runs ahead.
 #pragma once
 
-#include "writeset/feed.h"
+#include "writeset/index_writer.h"
 
 namespace seqcache::writeset {
 
@@ -13,45 +13,45 @@ enum class RunAhead : uint8 {
     Freely,       // its keys were just drawn from a sequence, and nobody else wants them
 };
 
-class UniqueFeed final : public Feed {
+class UniqueWriter final : public IndexWriter {
   public:
-    // `arena` holds the entries of a share.
-    UniqueFeed(IndexInfo* info, EState* estate, btree::Index* index, Relation table,
-               pg::Arena* arena, RunAhead run_ahead)
-        : Feed(info, estate),
+    // `arena` holds the entries of the rows in hand.
+    UniqueWriter(IndexInfo* info, EState* estate, btree::Index* index, Relation table,
+                 pg::Arena* arena, RunAhead run_ahead)
+        : IndexWriter(info, estate),
           index_(*index),
           table_(table),
           arena_(*arena),
           run_ahead_(run_ahead) {}
 
-    void start_share() override {
+    void start_rows() override {
         entries_.clear();
         done_ = rising_until_ = foreseen_until_ = 0;
     }
 
-    bool add(const Share& share, int position) override {
-        return position < done_ || add_run(share, position);
+    bool add(const UnindexedRows& rows, int position) override {
+        return position < done_ || add_run(rows, position);
     }
 
     int next_with_work(int /*position*/) const override { return done_; }
     void release_lists() override { entries_.release(); }
 
     // Forms entries from the position on while their keys rise, and returns where that ends.
-    int form_rising(const Share& share, int position, int limit);
+    int form_rising(const UnindexedRows& rows, int position, int limit);
 
     btree::Index& index() const { return index_; }
     IndexTuple* entries_from(int position) const { return &entries_[position]; }
 
   private:
-    bool add_run(const Share& share, int position);
-    bool form_next(const Share& share, bool is_early);
-    void look_ahead(const Share& share, int from, int to);
+    bool add_run(const UnindexedRows& rows, int position);
+    bool form_next(const UnindexedRows& rows, bool is_early);
+    void look_ahead(const UnindexedRows& rows, int from, int to);
 
     btree::Index& index_;
     Relation table_;
     pg::Arena& arena_;
     RunAhead run_ahead_;
-    pg::Vector<IndexTuple> entries_;  // for the share's rows, as far as they are formed
+    pg::Vector<IndexTuple> entries_;  // for the rows in hand, as far as they are formed
     int done_ = 0;                    // rows whose entries are in
     int rising_until_ = 0;            // the entries from the current row to here are known to rise
     int foreseen_until_ = 0;

@@ -1,24 +1,25 @@
-// The feed of a non-unique btree, whose entries wait in memory to be written in sorted runs. It
+// The writer of a non-unique btree, whose entries wait in memory to be written in sorted runs. It
 // gets them from a batch, or from the server's executor through the index's wrapper.
 #pragma once
 
 #include "btree/pending.h"
 #include "counters/counters.h"
-#include "writeset/feed.h"
+#include "writeset/index_writer.h"
 #include "writeset/write_set.h"
 
 namespace seqcache::writeset {
 
-class PendingFeed final : public Feed, public btree::Listener {
+class PendingWriter final : public IndexWriter, public btree::Listener {
   public:
-    PendingFeed(IndexInfo* info, EState* estate, btree::Index* index, Relation table, WriteSet* set)
-        : Feed(info, estate), set_(*set), table_(table), entries_(index, table) {
+    PendingWriter(IndexInfo* info, EState* estate, btree::Index* index, Relation table,
+                  WriteSet* set)
+        : IndexWriter(info, estate), set_(*set), table_(table), entries_(index, table) {
         btree::listen(info, this);
     }
 
-    bool add(const Share& share, int position) override {
+    bool add(const UnindexedRows& rows, int position) override {
         if (pause_ > 0) return false;
-        TupleTableSlot* row = share.rows[position];
+        TupleTableSlot* row = rows.slots[position];
         if (!covers(row)) return true;
         Columns columns;
         read_columns(row, columns);

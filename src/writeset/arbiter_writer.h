@@ -1,22 +1,22 @@
-// The feed of the one unique btree that decides an INSERT's ON CONFLICT. A row gets its entry there
-// as it goes into the heap, or else all of its entries from the server.
+// The writer of the one unique btree that decides an INSERT's ON CONFLICT. A row gets its entry
+// there as it goes into the heap, or else all of its entries from the server.
 #pragma once
 
 #include "btree/vacancy.h"
-#include "writeset/unique_feed.h"
+#include "writeset/unique_writer.h"
 
 namespace seqcache::writeset {
 
-class ArbiterFeed final : public Feed {
+class ArbiterWriter final : public IndexWriter {
   public:
-    ArbiterFeed(IndexInfo* info, EState* estate, btree::Index* index, Relation table,
-                pg::Arena* arena, int most_rows)
-        : Feed(info, estate),
+    ArbiterWriter(IndexInfo* info, EState* estate, btree::Index* index, Relation table,
+                  pg::Arena* arena, int most_rows)
+        : IndexWriter(info, estate),
           former_(info, estate, index, table, arena, RunAhead::Never),
           table_(table),
           most_rows_(most_rows) {}
 
-    bool add(const Share& /*share*/, int /*position*/) override { return true; }
+    bool add(const UnindexedRows& /*rows*/, int /*position*/) override { return true; }
     int next_with_work(int /*position*/) const override { return PG_INT32_MAX; }
     void release_lists() override { former_.release_lists(); }
 
@@ -26,7 +26,7 @@ class ArbiterFeed final : public Feed {
     // Has store(n) put the n leading rows whose keys are free into the heap; see btree/vacancy.h.
     template <typename Store>
     btree::Claim claim(TupleTableSlot* const* rows, int count, Store store) {
-        former_.start_share();
+        former_.start_rows();
         const int rising = former_.form_rising({rows, count, count}, 0, count);
         if (rising == 0) return {0, false};
         IndexTuple* entries = former_.entries_from(0);
@@ -41,7 +41,7 @@ class ArbiterFeed final : public Feed {
     }
 
   private:
-    UniqueFeed former_;
+    UniqueWriter former_;
     Relation table_;
     int most_rows_;
 };
