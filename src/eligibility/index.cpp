@@ -1,26 +1,53 @@
 #include "eligibility/index.h"
 
 #include "btree/wrapper.h"
+#include "pg/catalog.h"
 #include "settings/settings.h"
 
 namespace seqcache::eligibility {
 namespace {
 
+// The first of an index's support functions with this number that is not plain C, if any.
+Oid user_code_among(Relation index, uint16 number) {
+    for (int i = 1; i <= IndexRelationGetNumberOfKeyAttributes(index); i++) {
+        const Oid function = index_getprocid(index, static_cast<AttrNumber>(i), number);
+        if (function >= FirstNormalObjectId && !pg::function_facts(function).compiled)
+            return function;
+    }
+    return InvalidOid;
+}
+
+const char* blame(Oid function) {
+    return psprintf(
+        "it stays at stock speed, because its operator class calls %s, which is not written in C "
+        "or has SECURITY DEFINER or SET",
+        format_procedure(function));
+}
+
+constexpr const char* kTakenOver = "it stays at stock speed, because another extension handles it";
+
 // Why seqcache writes none of an index's entries, or null.
 const char* obstacle_in(Relation index) {
-    if (!is_on(settings.btree_writes)) return "turn on seqcache.enabled and btree_writes";
+    if (!is_on(settings.btree_writes)) {
+        return "it stays at stock speed until seqcache.enabled and seqcache.btree_writes are on";
+    }
     if (index->rd_rel->relam != BTREE_AM_OID) {
-        return "only btrees are written faster; drop it if no query needs it";
+        return "it stays at stock speed, because seqcache writes only btree indexes";
     }
     if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) return nullptr;
-    if (!index->rd_index->indisready)
-        return "its build has not finished; REINDEX it if that failed";
-    if (!btree::can_wrap(index) || !btree::compares_in_c(index)) {
-        return "it compares keys in SQL, or another extension handles it; use a built-in "
-               "operator class";
+    if (!index->rd_index->indisready) {
+        return "it gets no entries yet, because its build has not finished; REINDEX it if the "
+               "build failed";
+    }
+    if (!btree::can_wrap(index)) return kTakenOver;
+    if (!btree::compares_in_c(index)) {
+        if (const Oid function = user_code_among(index, BTORDER_PROC)) return blame(function);
+        return "it stays at stock speed, because a key is a row, or an array or range with no "
+               "built-in order";
     }
     if (RecoveryInProgress() || btree::takes_entries(index)) return nullptr;
-    return "it has the format of PostgreSQL 11 or older; REINDEX it";
+    return "it stays at stock speed, because it has the format of PostgreSQL 11 or older; REINDEX "
+           "it";
 }
 
 }  // namespace
@@ -28,7 +55,9 @@ const char* obstacle_in(Relation index) {
 IndexFacts classify_index(Relation index) {
     if (const char* obstacle = obstacle_in(index)) return {IndexPath::Stock, obstacle};
     if (index->rd_index->indisexclusion) {
-        return {IndexPath::Single, "an exclusion constraint checks each row's entry by itself"};
+        return {IndexPath::Single,
+                "it stays near stock speed, because its exclusion constraint checks each row by "
+                "itself"};
     }
     if (!index->rd_index->indisunique) return {IndexPath::Pending, nullptr};
     if (heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, nullptr) &&
@@ -36,7 +65,8 @@ IndexFacts classify_index(Relation index) {
         return {IndexPath::Runs, nullptr};
     }
     return {IndexPath::Single,
-            "a unique index that is partial or has an expression gets its entries one at a time"};
+            "it stays near stock speed, because a unique index that is partial or has an "
+            "expression gets its entries one at a time"};
 }
 
 }  // namespace seqcache::eligibility

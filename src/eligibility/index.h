@@ -14,7 +14,7 @@ enum class IndexPath : uint8 {
 
 struct IndexFacts {
     IndexPath path;
-    const char* advice;  // unless it gets runs or sorted entries: why not, and what to change
+    const char* advice;  // unless it gets runs or sorted entries: why not, and any remedy
 };
 
 // For an open index. It evaluates none of its expressions, and changes nothing.
