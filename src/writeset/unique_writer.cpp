@@ -34,8 +34,7 @@ bool UniqueWriter::add_run(const UnindexedRows& rows, int position) {
         return btree::is_worth_attempt(index_) &&
                btree::add_single(index_, table_, entries_[position]);
     }
-    const auto add = run_ahead_ == RunAhead::Freely ? btree::add_drawn_run : btree::add_run;
-    const int added = add(index_, table_, entries_from(position), count);
+    const int added = btree::add_run(index_, table_, entries_from(position), count);
     done_ = position + added;
     next_needs_stock_ = added > 0 && added < count;
     return added > 0;
