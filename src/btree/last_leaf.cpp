@@ -22,9 +22,9 @@
 //   VACUUM's cycle id. Leans on btvacuumpage, which follows such items to an earlier block.
 #include "btree/last_leaf.h"
 
-#include "btree/entry_size.h"
 #include "pg/assertions.h"
 #include "pg/btree_splits.h"
+#include "pg/compat.h"
 
 namespace seqcache::btree {
 namespace {
@@ -33,6 +33,13 @@ namespace {
 bool is_intact(IndexTuple item, const ItemIdData* pointer) {
     const Size size = IndexTupleSize(item);
     return size == ItemIdGetLength(pointer) && size == MAXALIGN(size) && size > sizeof(*item);
+}
+
+// Stock raises an error for a larger entry. Mirrors _bt_check_third_page.
+bool have_legal_sizes(const IndexTuple* entries, int count) {
+    return std::all_of(entries, entries + count, [](IndexTuple entry) {
+        return IndexTupleSize(entry) <= pg::max_entry_size();
+    });
 }
 
 }  // namespace

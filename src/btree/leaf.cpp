@@ -16,20 +16,6 @@ namespace {
 // So many searches touch most of a page, and their run probably goes on as densely on the next.
 constexpr int kFewSearches = 4;
 
-// The caller may hold the lock on the left sibling, since locks are taken from left to right.
-std::optional<ItemPointerData> first_row_on(Relation index, BlockNumber leaf) {
-    const Buffer buffer = _bt_relandgetbuf(index, InvalidBuffer, leaf, BT_READ);
-    Page page = BufferGetPage(buffer);
-    const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
-    const int last = PageGetMaxOffsetNumber(page);
-    std::optional<ItemPointerData> row;
-    if (is_live_leaf(page) && first <= last) {
-        row = *BTreeTupleGetHeapTID(item_at(page, first));
-    }
-    _bt_relbuf(index, buffer);
-    return row;
-}
-
 }  // namespace
 
 Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
@@ -146,16 +132,6 @@ int Leaf::count_belonging(const IndexTuple* entries, int count) const {
             index_.look_ahead(entries[i]);
     }
     return belonging;
-}
-
-std::optional<ItemPointerData> Leaf::row_after_gap(const IndexTuple* entries, int count) const {
-    Assert(!is_rightmost());
-    const int next =
-        bisect(P_FIRSTDATAKEY(opaque_), end_, [&](int i) { return is_before(i, entries[0]); });
-    if (next == end_) return first_row_on(index_.rel, opaque_->btpo_next);
-    IndexTuple item = item_at(page_, next);
-    if (index_.order.compare(item, entries[count - 1]) <= 0) return std::nullopt;
-    return *BTreeTupleGetHeapTID(item);
 }
 
 int Leaf::fitting(const IndexTuple* entries, int count) const {

@@ -31,10 +31,6 @@ class Leaf {
     // How many of the leading entries there is room for.
     int fitting(const IndexTuple* entries, int count) const;
 
-    // The row of the item that follows these entries of the leaf's share, if no item is in or among
-    // them. Not for the rightmost leaf.
-    std::optional<ItemPointerData> row_after_gap(const IndexTuple* entries, int count) const;
-
     // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
     // code: it does not fit, may be a duplicate, or falls inside a posting list. An interrupt ends
     // the run too.

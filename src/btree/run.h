@@ -9,8 +9,4 @@ namespace seqcache::btree {
 // waits for a transaction.
 int add_run(Index& index, Relation table, const IndexTuple* entries, int count);
 
-// The same for the keys of a unique index that were just drawn from a sequence. Nobody else has a
-// use for those, so they may go in in any order, and a clash is left to stock there and then.
-int add_drawn_run(Index& index, Relation table, const IndexTuple* entries, int count);
-
 }  // namespace seqcache::btree

@@ -144,16 +144,23 @@ def test_wide_keys_have_stocks_inner_pages(cursor, width, lead):
                                      parts=(2000,)))
 
 
-def test_batches_that_another_writer_overtook_fill_their_leaves(server, database, cursor):
-    """Stock leaves these leaves half empty, but its writers never get a batch ahead."""
-    rows = "INSERT INTO t (a) SELECT generate_series(1, 40000)"
-    cursor.execute(f"CREATE TABLE t (id serial PRIMARY KEY, a int); {rows}")
-    [appended] = pages(cursor).values()
-    cursor.execute("TRUNCATE t RESTART IDENTITY")
-    with closing(server.connect(database)) as other:
-        other.cursor().execute("BEGIN; INSERT INTO t SELECT generate_series(100001, 101000)")
-        cursor.execute(rows)
-        other.cursor().execute("COMMIT")
-    [overtaken] = pages(cursor).values()
-    assert overtaken < 1.25 * appended
-    cursor.execute("CREATE EXTENSION amcheck; SELECT bt_index_parent_check('t_pkey', true)")
+def test_drawn_keys_below_another_sessions_go_in_in_their_rows_order(server, database, cursor):
+    """In any other order the leaves would split in other places than stock's."""
+    def leaves(enabled):
+        cursor.execute(f"""
+            SET seqcache.enabled = {enabled};
+            DROP TABLE IF EXISTS t;
+            CREATE TABLE t (id serial PRIMARY KEY, a int)""")
+        with closing(server.connect(database)) as other:
+            other.cursor().execute("BEGIN; INSERT INTO t SELECT generate_series(100001, 101000)")
+            cursor.execute("INSERT INTO t (a) SELECT generate_series(1, 40000)")
+            other.cursor().execute("COMMIT")
+        cursor.execute("""
+            SELECT blkno, live_items, btpo_next
+            FROM generate_series(1, pg_relation_size('t_pkey') / 8192 - 1) block,
+                 bt_page_stats('t_pkey', block)""")
+        return cursor.fetchall()
+
+    cursor.execute("CREATE EXTENSION pageinspect")
+    assert leaves("on") == leaves("off")
+    assert counted(cursor, "index_run_entries") > 39_000
