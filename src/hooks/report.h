@@ -16,12 +16,13 @@ struct Report {
     const char* subject;  // such as: INSERT into "t"
     const char* level;
     const char* reason;  // why not a higher level, or null
+    bool is_main;        // not a WITH clause, nor a rule's further action
 };
 
 // Hears of every writing statement while it is set.
 extern void (*observer)(const Report& report);
 
-void announce(Command command, const char* table, eligibility::Verdict verdict);
+void announce(Command command, const char* table, eligibility::Verdict verdict, bool is_main);
 
 inline Counter counter_for(Command command, eligibility::Level level) {
     if (level == eligibility::Level::WriteSet) return Counter::WriteSetStatements;
@@ -31,10 +32,13 @@ inline Counter counter_for(Command command, eligibility::Level level) {
                                              : Counter::InsertStatements;
 }
 
-inline void report(Command command, const char* table, eligibility::Verdict verdict) {
+inline void report(Command command, const char* table, eligibility::Verdict verdict,
+                   bool is_main = true) {
     count(counter_for(command, verdict.level));
     if (verdict.reason) count(*verdict.reason);
-    if (unlikely(settings.explain || observer != nullptr)) announce(command, table, verdict);
+    if (unlikely(settings.explain || observer != nullptr)) {
+        announce(command, table, verdict, is_main);
+    }
 }
 
 inline void report(const ModifyTableState* node, eligibility::Verdict verdict) {
@@ -42,7 +46,8 @@ inline void report(const ModifyTableState* node, eligibility::Verdict verdict) {
                             : node->operation == CMD_UPDATE ? Command::Update
                             : node->operation == CMD_MERGE  ? Command::Merge
                                                             : Command::Delete;
-    report(command, RelationGetRelationName(node->rootResultRelInfo->ri_RelationDesc), verdict);
+    report(command, RelationGetRelationName(node->rootResultRelInfo->ri_RelationDesc), verdict,
+           node->canSetTag);
 }
 
 }  // namespace seqcache::hooks
