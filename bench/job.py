@@ -14,8 +14,13 @@ class Via(Enum):
 
     SIMPLE = "pgbench simple"
     PREPARED = "pgbench prepared"
+    PIPELINE = "pgbench pipeline"
     LOOP = "PL/pgSQL loop"
     PSQL = "psql"
+
+    @property
+    def prepares(self) -> bool:
+        return self in (Via.PREPARED, Via.PIPELINE)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class Job:
 
     Each client sends `statement` `repeat` times. There `:rows` is the size of one statement,
     `:n` numbers the statements of all clients from 0, and `:first` to `:last` are row numbers
-    that no other statement gets.
+    that no other statement gets. `:sent` is the last row number of all. `:supply` is that or the
+    size `least_supply` if it is more, so that jobs can share a schema that stores their rows.
     """
 
     name: str
@@ -67,6 +73,8 @@ class Job:
     memory_like: str = ""  # a job whose backend memory this one may pass by 10%
     over_arm: tuple[str, float] | None = None  # least speed-up over one of more_arms
     large: bool = False
+    extra: bool = False  # left out unless it is asked for
+    usual_rounds: int | None = None  # None leaves the number to the clock
     demo: str = ""  # the job's label in the demo and the chart, if it is in them
 
     @property

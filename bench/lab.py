@@ -61,7 +61,7 @@ class Lab:
         path = self.server.write_file("script.sql", script.text().encode())
         options = ["-c session_preload_libraries=seqcache"] * arm.library
         # A long-lived prepared statement settles on its generic plan; these are too short-lived.
-        options += ["-c plan_cache_mode=force_generic_plan"] * (job.via is Via.PREPARED)
+        options += ["-c plan_cache_mode=force_generic_plan"] * job.via.prepares
         program, *arguments = script.command()
         samples = []
         with closing(self.server.connect(database)) as connection, self._placed(job):
@@ -87,8 +87,8 @@ class Lab:
 
         The two only take turns, and a round trip can take twice as long if the kernel parts them.
         """
-        takes_turns = (job.clients == 1 and job.repeat > 1 and job.via is not Via.LOOP
-                       and job.rows <= SMALL_STATEMENT_ROWS)
+        takes_turns = (job.clients == 1 and job.repeat > 1 and job.rows <= SMALL_STATEMENT_ROWS
+                       and job.via not in (Via.LOOP, Via.PIPELINE))
         postmaster = int((self.server.data / "postmaster.pid").read_text().split()[0])
 
         def place(cores: set[int]) -> None:

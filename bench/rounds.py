@@ -24,6 +24,7 @@ def compare(lab: Lab, job: Job, rounds: int | None, engines: Mapping[str, Engine
                                              for arm in job.arms}
     if job.other_engines:
         arms |= {name: partial(on_engine, engine) for name, engine in engines.items()}
+    rounds = rounds or job.usual_rounds
     lab.set_up(job)
     order = list(arms)
     samples: dict[str, list[Sample]] = {name: [] for name in order}

@@ -35,6 +35,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--only", nargs="+", metavar="NAME",
         help=f"jobs by name, shell pattern or group ({', '.join(GROUPS)})")
     add("--large", action="store_true", help="add the jobs of millions of rows")
+    add("--all", action="store_true", help="the whole matrix of apps, not a selection from it")
     add("--engines", action="store_true", help="add MariaDB and SQLite arms to keyed/serial")
     add("--rounds", type=int, help="rounds per job (default: 3, and up to 9 for a quick job)")
     add("--scale", type=float, default=1, help="multiply table sizes and work (default: 1)")
@@ -58,20 +59,22 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def select(options: argparse.Namespace) -> list[Job]:
-    """The chosen jobs, at the chosen scale. A large job can also be had by its exact name."""
+    """The chosen jobs, at the chosen scale. Any job can be had by its exact name."""
     def matches(job: Job, pattern: str) -> bool:
-        return job.name == pattern or (options.large or not job.large) and (
+        allowed = (options.large or not job.large) and (options.all or not job.extra)
+        return job.name == pattern or allowed and (
             fnmatchcase(job.name, pattern) or job.name.startswith(pattern + "/"))
 
     patterns = options.only or ["*"]
     for pattern in patterns:
         if not any(matches(job, pattern) for job in JOBS):
-            raise ToolError(f"no job matches {pattern}; --list --large names them all")
+            raise ToolError(f"no job matches {pattern}; --list --large --all names them all")
     jobs = [job for job in JOBS if any(matches(job, pattern) for pattern in patterns)]
     if options.demo and not options.only:
         jobs = [job for job in jobs if job.demo]
     if options.instructions and not options.only:
-        jobs = [job for job in jobs if job.target and job.target <= NO_SLOWER]
+        jobs = [job for job in jobs if job.target and job.target <= NO_SLOWER
+                and not job.name.startswith("apps/")]
     share = COUNTED_SHARE if options.instructions else 1
     return [scaled(job, options.scale, options.scale * share) for job in jobs]
 

@@ -44,22 +44,26 @@ class Script:
 
     def __init__(self, job: Job, arm: Arm = STOCK, inputs: Path = Path("/tmp")) -> None:
         self.job = job
-        self.variables = {"nextval": "nextval", "currval": "currval", "rows": job.rows,
-                          "file": inputs / "input_:n", **job.sizes, **job.variables,
-                          **arm.variables}
         self.per_pass = 1 if job.autocommit else max(
             1, min(job.repeat, TRANSACTION_STATEMENTS, TRANSACTION_ROWS // job.rows))
         timed = 1 if job.via is Via.LOOP else math.ceil(job.repeat / self.per_pass)
         # An untimed pass prepares the statements and fills the session's catalog caches.
-        self.untimed = int(timed > 1 or job.via is Via.PREPARED)
+        self.untimed = int(timed > 1 or job.via.prepares)
         self.passes = self.untimed + timed
+        self.statements = (job.repeat if job.via is Via.LOOP
+                           else self.passes * self.per_pass) * job.clients
+        sent = self.statements * job.rows
+        self.variables = {"nextval": "nextval", "currval": "currval", "rows": job.rows,
+                          "sent": sent, "supply": max(sent, job.sizes.get("least_supply", 0)),
+                          "file": inputs / "input_:n", **job.sizes, **job.variables,
+                          **arm.variables}
 
     def fill(self, sql: str, **more: object) -> str:
         return terminated(substitute(sql, {**self.variables, **more}))
 
     def exports(self) -> str:
         """Writes every file that the job reads."""
-        statements = self.passes * self.per_pass * self.job.clients if self.job.export else 0
+        statements = self.statements if self.job.export else 0
         return "\n".join(self._numbered(self.job.export, n) for n in range(statements))
 
     def text(self) -> str:
@@ -80,7 +84,7 @@ class Script:
         """The client and its arguments, but for the script."""
         if self.job.via is Via.PSQL:
             return ["psql", "-Xq", "-v", "ON_ERROR_STOP=1"]
-        protocol = "prepared" if self.job.via is Via.PREPARED else "simple"
+        protocol = "prepared" if self.job.via.prepares else "simple"
         return ["pgbench", "-n", "--random-seed=1", "-Dpass=-1", f"-M{protocol}",
                 f"-c{self.job.clients}", f"-j{self.job.clients}", f"-t{self.passes}"]
 
@@ -107,7 +111,9 @@ class Script:
             return "".join(f"\\set {name} {value}\n" for name, value in self._numbers(n).items()
                            if name in used) + sql
 
-        return self._transaction([statement(i) for i in range(self.per_pass)])
+        sql_pass = self._transaction([statement(i) for i in range(self.per_pass)])
+        return (f"\\startpipeline\n{sql_pass}\n\\endpipeline" if self.job.via is Via.PIPELINE
+                else sql_pass)
 
     def _loop(self) -> str:
         body = self.fill(self.job.statement, **self._numbers("n"))

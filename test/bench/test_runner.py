@@ -29,7 +29,7 @@ def runner(*arguments):
     return attempt([sys.executable, "-m", "bench.run", *arguments], cwd=ROOT)
 
 
-@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)
+@pytest.mark.parametrize("job", [job for job in JOBS if not job.extra], ids=lambda job: job.name)
 def test_job_runs_and_takes_its_path(lab, job):
     scale = TINY / 10 if job.large else TINY
     result = compare(lab, scaled(job, scale, scale), 1, {})
@@ -38,7 +38,7 @@ def test_job_runs_and_takes_its_path(lab, job):
 
 
 @pytest.mark.parametrize("via, clients", [(Via.SIMPLE, 3), (Via.PREPARED, 2), (Via.LOOP, 1),
-                                          (Via.PSQL, 1)])
+                                          (Via.PSQL, 1), (Via.PIPELINE, 1)])
 def test_arms_start_alike_and_only_timed_rows_count(lab, via, clients):
     job = Job("", "CREATE TABLE t (a int PRIMARY KEY)",
               "INSERT INTO t SELECT generate_series(:first::int, :last::int)",
@@ -81,7 +81,7 @@ def test_write_replaces_only_the_marked_part(tmp_path):
 
 
 def test_list_names_each_job_once():
-    names = [line.split()[0] for line in runner("--list", "--large").stdout.splitlines()]
+    names = [line.split()[0] for line in runner("--list", "--large", "--all").stdout.splitlines()]
     assert len(set(names)) == len(names) == len(JOBS)
 
 
