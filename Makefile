@@ -15,7 +15,7 @@ REGRESS = $(filter-out seqcache--%,$(call names,sql/*.sql))
 ISOLATION = $(call names,test/isolation/specs/*.spec)
 ISOLATION_OPTS = --inputdir=$(srcdir)/test/isolation
 
-# These set up all that they need, so they must work before PGXS is installed.
+# These first install all that they need, so they must work before PGXS is installed.
 TASKS = demo bench test test-matrix fuzz lint dist deb
 
 ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
@@ -36,21 +36,16 @@ $(OBJS): $(srcdir)/Makefile
 endif
 
 # Debian's Python packages are visible only to Debian's Python.
-PYTHON ?= $(if $(wildcard /etc/debian_version),tools/need python3 && /usr/bin/python3,python3)
+PYTHON ?= $(if $(wildcard /etc/debian_version),tools/install-packages python3 && /usr/bin/python3,python3)
 
 .PHONY: $(TASKS)
-demo:
-	@$(PYTHON) -m bench.run --demo
-bench:
-	@$(PYTHON) -m bench.run $(ARGS)
+demo dist deb:
+	@$(PYTHON) -m tools.task $@
+bench fuzz:
+	@$(PYTHON) -m tools.task $@ $(ARGS)
 test:
-	@$(PYTHON) -m tools.runner $(SUITES)
+	@$(PYTHON) -m tools.task test $(SUITES)
 test-matrix:
-	@$(PYTHON) -m tools.runner --servers $(or $(SERVERS),cassert cassert18 16 17 18) -- $(SUITES)
-fuzz:
-	@tools/need python3-psycopg2
-	@export PYTHONPATH=. && $(PYTHON) test/reader/fuzz.py $(ARGS)
+	@$(PYTHON) -m tools.task test --servers $(or $(SERVERS),cassert cassert18 16 17 18) -- $(SUITES)
 lint:
-	@$(PYTHON) -m tools.runner lint
-dist deb:
-	@$(PYTHON) -m tools.package $@
+	@$(PYTHON) -m tools.task test lint

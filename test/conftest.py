@@ -6,12 +6,27 @@ from contextlib import ExitStack
 import pytest
 
 from tools.installation import staged
-from tools.server import PRELOAD, Server
+from tools.needs import suite_needs
+from tools.server import PRELOAD, Server, driver
+from tools.system import ToolError, declare
 
 # An immediate stop loses nothing that the kernel holds, so even crash tests need no fsync.
 QUICK = {"fsync": "off"}
 
 database_numbers = itertools.count()
+
+
+def pytest_configure():
+    try:
+        driver()
+    except ToolError as error:
+        raise pytest.UsageError(error) from None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    suite = item.path.parent.name
+    declare(suite, suite_needs(suite))
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,11 @@ import shutil
 from pathlib import Path
 
 from tools.system import BUILD, JOBS, ROOT, Command, ToolError
-from tools.system import hand_over, locked, need, run, scratch_directory
+from tools.system import check_installed, hand_over, locked, need, run, scratch_directory
+
+DEBIAN_MAJOR = 15
+DEBIAN_SERVER = (f"postgresql-{DEBIAN_MAJOR}", f"postgresql-server-dev-{DEBIAN_MAJOR}")
+DEBIAN_PG_CONFIG = f"/usr/lib/postgresql/{DEBIAN_MAJOR}/bin/pg_config"
 
 
 class Postgres:
@@ -25,6 +29,8 @@ class Postgres:
             raise ToolError(f"{pg_config} lacks the server or its development files")
         self.version = self.config["VERSION"].split()[1]
         self.major = int(re.split(r"\D", self.version)[0])
+        self.has_assertions = "--enable-cassert" in self.config["CONFIGURE"]
+        self.is_debians = self.config["PKGLIBDIR"] == f"/usr/lib/postgresql/{self.major}/lib"
         self.test_programs = Path(self.config["PGXS"]).parent.parent / "test"
         self.build_dir = BUILD / f"{self.version}-{hashlib.sha1(report.encode()).hexdigest()[:8]}"
         # A conda build names a compiler that lives beside the server.
@@ -49,8 +55,8 @@ class Postgres:
 
 
 def debian_postgres() -> Postgres:
-    need("postgresql-15", "postgresql-server-dev-15")
-    return Postgres("/usr/lib/postgresql/15/bin/pg_config")
+    need(*DEBIAN_SERVER)
+    return Postgres(DEBIAN_PG_CONFIG)
 
 
 @functools.cache
@@ -61,7 +67,8 @@ def chosen_postgres() -> Postgres:
     try:
         return Postgres("pg_config")
     except ToolError:
-        return debian_postgres()
+        check_installed(*DEBIAN_SERVER)
+        return Postgres(DEBIAN_PG_CONFIG)
 
 
 class Installation:

@@ -2,12 +2,15 @@
 
 import argparse
 import signal
+import sys
 import time
+from collections.abc import Sequence
 
-from tools.installation import Postgres, chosen_postgres, staged
-from tools.matrix import SERVERS, matrix_postgres
+from tools.installation import Postgres, staged
+from tools.matrix import DEFAULT, SERVERS, named_postgres
+from tools.needs import suite_needs
 from tools.suites import Suite, Tally, all_suites
-from tools.system import ToolError, exit_with
+from tools.system import ToolError, declare, exit_with
 
 # Suites that are run by default on some servers only. "default" is the one PG_CONFIG names.
 ONLY_ON = {
@@ -30,6 +33,7 @@ def give_up(*_: object) -> None:
 
 def run_suite(name: str, suite: Suite, postgres: Postgres) -> Tally:
     print(f"-- {name}", flush=True)
+    declare(name, suite_needs(name))
     started = time.monotonic()
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(HUNG_AFTER_SECONDS)
@@ -47,7 +51,7 @@ def run_suite(name: str, suite: Suite, postgres: Postgres) -> Tally:
 
 def run_on(server: str, suites: dict[str, Suite]) -> dict[str, Tally]:
     try:
-        postgres = chosen_postgres() if server == "default" else matrix_postgres(server)
+        postgres = named_postgres(server)
         print(f"== {server} server: {postgres.config['VERSION']}", flush=True)
         staged(postgres)
     except ToolError as error:
@@ -57,19 +61,26 @@ def run_on(server: str, suites: dict[str, Suite]) -> dict[str, Tally]:
             for name, suite in suites.items()}
 
 
-def main() -> int:
+def chosen_suites(arguments: Sequence[str]) -> dict[str, list[str]]:
+    """The suites that a command line asks for, by server."""
     suites = all_suites()
     parser = argparse.ArgumentParser(prog="tools.runner", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of: {' '.join(suites)}")
-    parser.add_argument("--servers", nargs="+", choices=("default", *SERVERS), default=["default"])
-    options = parser.parse_args()
+    parser.add_argument("--servers", nargs="+", choices=(DEFAULT, *SERVERS), default=[DEFAULT])
+    options = parser.parse_args(arguments)
     if unknown := [name for name in options.suites if name not in suites]:
         parser.error(f"no suite named {', '.join(unknown)}; choose from: {' '.join(suites)}")
 
     only_on: dict[str, list[str]] = {**ONLY_ON, "lint": []}
+    return {server: options.suites
+            or [name for name in suites if server in only_on.get(name, [server])]
+            for server in options.servers}
+
+
+def main() -> int:
+    suites = all_suites()
     results: dict[str, Tally] = {}
-    for server in options.servers:
-        names = options.suites or [name for name in suites if server in only_on.get(name, [server])]
+    for server, names in chosen_suites(sys.argv[1:]).items():
         results |= run_on(server, {name: suites[name] for name in names})
 
     for name, tally in results.items():

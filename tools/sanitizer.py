@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tools.installation import Installation, Postgres, chosen_postgres
-from tools.matrix import matrix_postgres
+from tools.matrix import FOR_SANITIZERS, matrix_postgres
+from tools.needs import ASSERTING_SERVER
 from tools.server import Server, Settings
-from tools.system import BUILD, hand_over, run
+from tools.system import BUILD, check_declared, hand_over, run
 
 COMPILER = "CXX=g++ -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 # The server frees nothing at exit, and measures its stack's depth by the addresses of locals.
@@ -21,9 +22,9 @@ FINDING = re.compile(r"AddressSanitizer: \S+|runtime error: .*|detected write pa
 
 
 def asserting_postgres() -> Postgres:
+    check_declared(ASSERTING_SERVER)
     chosen = chosen_postgres()
-    asserting = "--enable-cassert" in chosen.config["CONFIGURE"]
-    return chosen if asserting else matrix_postgres("cassert18")
+    return chosen if chosen.has_assertions else matrix_postgres(FOR_SANITIZERS)
 
 
 def sanitized_build_dir(postgres: Postgres) -> Path:

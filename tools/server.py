@@ -14,13 +14,22 @@ from pathlib import Path
 from typing import Any
 
 from tools.installation import Installation, staged
-from tools.system import ToolError, hand_over, need, remove_scratch, run
+from tools.system import ToolError, hand_over, missing, remove_scratch, run
 from tools.system import scratch_directory, server_user
 
 Settings = Mapping[str, str | int]
 
 PRELOAD: Settings = {"shared_preload_libraries": "seqcache"}
 SUPERUSER = "postgres"
+
+
+def driver() -> Any:
+    """psycopg2, imported late because the tasks load this module before they install it."""
+    try:
+        import psycopg2
+    except ImportError:
+        raise missing("python3-psycopg2") from None
+    return psycopg2
 
 
 class Server:
@@ -128,15 +137,10 @@ class Server:
 
     def connect(self, dbname: str = "postgres", user: str = SUPERUSER, **options: Any) -> Any:
         """A psycopg2 connection in autocommit mode."""
-        try:
-            import psycopg2
-        except ImportError:
-            need("python3-psycopg2")
-            import psycopg2
         # libpq fills in what the DSN leaves out from these, and PGHOSTADDR even overrides it.
         for name in [name for name in os.environ if name.startswith("PG") and name != "PG_CONFIG"]:
             os.environ.pop(name, None)
-        connection = psycopg2.connect(self.dsn(dbname, user), **options)
+        connection = driver().connect(self.dsn(dbname, user), **options)
         connection.autocommit = True
         return connection
 

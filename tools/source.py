@@ -1,72 +1,30 @@
-"""PostgreSQL's source, from Debian's source package. The machine's apt set-up is not changed."""
+"""PostgreSQL's source, as the tasks have left it under build/source."""
 
-import functools
-import platform
-import re
-import tempfile
 from pathlib import Path
 
-from tools.system import BUILD, ToolError, locked, need, run
+from tools.needs import NEWEST_SOURCES, SERVER_SOURCE
+from tools.system import BUILD, ToolError, check_declared
 
-# The Debian release whose archive has the source of PostgreSQL 18.
-NEWER_RELEASE = "forky"
-
-
-def _source_entries() -> str:
-    """deb-src lines for the Debian archives that this machine already uses."""
-    release = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
-    targets = run(["apt-get", "indextargets", "--no-release-info", "--format",
-                   "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)", "Identifier: Packages"])
-    ours = rf"^deb-src \S+ {re.escape(release)}(?:-updates|-security)? main$"
-    entries = set(re.findall(ours, targets, re.MULTILINE))
-    entries |= {entry.replace(f" {release} ", f" {NEWER_RELEASE} ") for entry in entries}
-    return "\n".join(sorted(entries)) + "\n"
+SOURCES = BUILD / "source"
 
 
-@functools.cache
-def _apt_options() -> list[str]:
-    """Options that give apt-get private, fresh lists of source packages."""
-    with locked(BUILD / "apt") as state:
-        (state / "lists/partial").mkdir(parents=True, exist_ok=True)
-        (state / "sources.list").write_text(_source_entries())
-        settings = {"Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": "-",
-                    "Dir::State::Lists": state / "lists", "Dir::Cache": state}
-        options = [f"-o{name}={value}" for name, value in settings.items()]
-        run(["apt-get", *options, "update"])
-    return options
+def tree_path(release: str) -> Path:
+    return SOURCES / f"postgresql-{release}"
 
 
-def _offered(major: int) -> dict[str, str]:
-    """Maps the releases of PostgreSQL that Debian offers to their package versions."""
-    listing = run(["apt-cache", *_apt_options(), "madison", f"postgresql-{major}"])
-    found = re.findall(r"\| +((\d+\.\d+)-\S+) +\|.*Sources$", listing, re.MULTILINE)
-    return {release: package for package, release in found}
-
-
-def newest_release(major: int) -> str:
-    with locked(BUILD / "source"):
-        releases = _offered(major)
-    if not releases:
-        raise ToolError(f"apt offers no source package postgresql-{major}")
-    return max(releases, key=lambda release: int(release.split(".")[1]))
+def minor(release: str) -> int:
+    return int(release.split(".")[1])
 
 
 def source_tree(release: str) -> Path | None:
-    """The source of a release such as 15.8, if Debian still offers it.
+    """The source of a release such as 15.8, if it has been fetched."""
+    check_declared(SERVER_SOURCE)
+    return tree_path(release) if tree_path(release).exists() else None
 
-    Debian's patches are left out: one makes any build install into the system's directories.
-    """
-    with locked(BUILD / "source") as cache:
-        tree = cache / f"postgresql-{release}"
-        if not tree.exists():
-            major = int(re.split(r"\D", release)[0])
-            if not (version := _offered(major).get(release)):
-                return None
-            need("bzip2")
-            with tempfile.TemporaryDirectory(dir=cache) as download:
-                run(["apt-get", *_apt_options(), "source", "--download-only",
-                     f"postgresql-{major}={version}"], cwd=download)
-                [archive] = Path(download).glob("*.orig.tar.bz2")
-                run(["tar", "--no-same-owner", "-xf", archive], cwd=download)
-                Path(download, tree.name).rename(tree)
-        return tree
+
+def newest_tree(major: int) -> Path:
+    check_declared(NEWEST_SOURCES)
+    if not (trees := list(SOURCES.glob(tree_path(f"{major}.*").name))):
+        raise ToolError(f"missing the source of PostgreSQL {major}; "
+                        "`make test SUITES=mirrors` fetches it")
+    return max(trees, key=lambda tree: minor(tree.name))

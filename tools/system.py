@@ -12,14 +12,17 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 JOBS = f"-j{os.cpu_count() or 1}"
+# Passes what a task or suite has declared on to the programs that it starts.
+DECLARED = "SEQCACHE_DECLARED"
 
 Command = Sequence[str | Path]
 
@@ -74,11 +77,37 @@ def run(command: Command, env: Mapping[str, str] | None = None, **options: Any) 
     return result.stdout
 
 
+def declare(user: str, needs: Iterable[str]) -> None:
+    """From now on, to use anything but these is an error."""
+    os.environ[DECLARED] = " ".join([user, *needs])
+
+
+def check_declared(*names: str) -> None:
+    """Finds a gap in tools/needs.py also on a machine that happens to have what was left out."""
+    if DECLARED in os.environ:
+        user, *needs = os.environ[DECLARED].split()
+        if gaps := [name for name in names if not any(fnmatchcase(name, each) for each in needs)]:
+            raise ToolError(f"{user} uses {' '.join(gaps)}: list that in tools/needs.py")
+
+
+def missing(*packages: str) -> ToolError:
+    names = " ".join(packages)
+    return ToolError(f"missing Debian packages: {names}; run `tools/install-packages {names}`")
+
+
+def check_installed(*packages: str) -> None:
+    """A system without dpkg is taken to have their equivalents."""
+    if shutil.which("dpkg-query"):
+        report = attempt(["dpkg-query", "--show", "--showformat",
+                          "${Package} ${db:Status-Status}\n", *packages]).stdout.splitlines()
+        if absent := [name for name in packages if f"{name} installed" not in report]:
+            raise missing(*absent)
+
+
 def need(*packages: str) -> None:
-    """Installs the Debian packages that are missing, saying so."""
-    with locked(BUILD / "need"):
-        if subprocess.run([ROOT / "tools/need", *packages]).returncode != 0:
-            raise ToolError(f"missing some of these packages: {' '.join(packages)}")
+    """Checks for the Debian packages that the caller is about to use. It installs nothing."""
+    check_declared(*packages)
+    check_installed(*packages)
 
 
 @contextmanager

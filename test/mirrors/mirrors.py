@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import c_text
-from tools.source import newest_release, source_tree
+from tools.source import newest_tree
 from tools.system import ROOT, ToolError, exit_with
 
 MAJORS = (15, 18)
@@ -55,7 +55,7 @@ def write_table(table: Table, path: Path = TABLE) -> None:
 
 def newest_trees() -> list[Path]:
     """Not the source of the installed server, so the verdict is the same on every machine."""
-    return [source_tree(newest_release(major)) for major in MAJORS]
+    return [newest_tree(major) for major in MAJORS]
 
 
 def names_in(sentence: str) -> set[str]:

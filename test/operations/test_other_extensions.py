@@ -51,12 +51,11 @@ EXTENSIONS = {
 def pgaudit(installation):
     """Adds Debian's pgaudit to the private installation, unless that came with one."""
     library = installation.pkglibdir / "pgaudit.so"
-    debian = Path(f"/usr/lib/postgresql/{installation.major}/lib")
     if not library.exists():
-        if Path(installation.postgres.config["PKGLIBDIR"]) != debian:
+        if not installation.postgres.is_debians:
             pytest.skip("pgaudit is not installed for this server")
         need(f"postgresql-{installation.major}-pgaudit")
-        shutil.copy(debian / library.name, library)
+        shutil.copy(Path(installation.postgres.config["PKGLIBDIR"], library.name), library)
 
 
 @pytest.mark.parametrize("seqcache_first", [True, False], ids=["seqcache_first", "seqcache_last"])

@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 from tools.installation import chosen_postgres, staged
-from tools.matrix import WITH_ASSERTIONS, matrix_postgres
+from tools.matrix import BUILT_FROM_SOURCE, is_made, matrix_postgres
 from tools.server import PRELOAD, Server
 from tools.source import source_tree
 from tools.suites import count_results
@@ -19,13 +19,16 @@ DRIVERS = {"regress": "pg_regress", "isolation": "pg_isolation_regress"}
 def postgres():
     """The server under test, if Debian still has the source of that very release."""
     chosen = chosen_postgres()
-    built = {major: name for name, major in WITH_ASSERTIONS.items()}
-    if chosen.major not in built:
-        pytest.skip(f"PostgreSQL's suites come from Debian's source packages of {sorted(built)}")
+    if not (stand_in := BUILT_FROM_SOURCE.get(chosen.major)):
+        pytest.skip("PostgreSQL's suites come from Debian's source packages of "
+                    f"{sorted(BUILT_FROM_SOURCE)}")
     if source_tree(chosen.version):
         return chosen
-    warnings.warn(f"Debian has no source of {chosen.version}; testing {built[chosen.major]}")
-    return matrix_postgres(built[chosen.major])
+    if not is_made(stand_in) or not source_tree(matrix_postgres(stand_in).version):
+        pytest.fail(f"missing the source of PostgreSQL {chosen.version}; "
+                    "`make test SUITES=upstream` fetches it", pytrace=False)
+    warnings.warn(f"There is no source of {chosen.version}; testing {stand_in}")
+    return matrix_postgres(stand_in)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""All that installs or downloads. Only tools/task.py imports it."""
