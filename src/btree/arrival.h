@@ -1,4 +1,5 @@
-// The order in which pending entries arrived, which is the order in which stock would add them.
+// The order in which pending entries arrived, which is the order in which stock would add them. An
+// entry's "arrival" is its position in that order. pending.cpp says why it matters.
 #pragma once
 
 #include "btree/page.h"

@@ -1,4 +1,16 @@
 // What a session keeps about one btree.
+//
+// The files of this folder, from the outside in:
+//
+// - wrapper.h puts seqcache in front of the index's insert and scan functions.
+// - single.h, run.h, pending.h and vacancy.h add one entry, a sorted run, a statement's collected
+//   entries, and the keys of an upsert. All of them write through leaf.h.
+// - whole_leaves.h adds leaves at the right edge, through last_leaf.h. Every other split is
+//   stock's.
+// - lookup.h answers equality scans.
+// - leaf_map.h guesses a key's leaf for writers and readers, and linkage.h proves that such a page
+//   is in the tree.
+// - key_order.h compares keys.
 #pragma once
 
 #include "btree/key_order.h"
@@ -72,8 +84,8 @@ struct Index {
     Recent recent;
     Buffer rightmost_buffer = InvalidBuffer;  // where the target block was last found
     bool growing_right = true;                // whether the last entry went to the rightmost leaf
-    int failures = 0;                         // of single inserts lately; see single.cpp
-    int pause = 0;
+    int failure_score = 0;                    // these two are the back-off of single.cpp
+    int entries_to_skip = 0;
 
   private:
     IndexTuple form_any_entry(pg::Arena& arena, Datum* values, bool* nulls, ItemPointer row,

@@ -92,6 +92,7 @@ KeyOrder::KeyOrder(Relation index)
 // Mirrors att_align_pointer. Tuples are aligned, so addresses do as well as offsets.
 inline const char* KeyOrder::start_of(const Column& column, const char* after_previous) {
     if (column.length == -1 && VARATT_NOT_PAD_BYTE(after_previous)) return after_previous;
+    // The low bits of the negated address are the distance to the next aligned one.
     return after_previous + (-reinterpret_cast<uintptr_t>(after_previous) & (column.alignment - 1));
 }
 
@@ -113,15 +114,15 @@ inline int KeyOrder::compare_strings(Column& column, const char* a, const char* 
 
     const Size same = common_length(x, y);
     if (same == x.size && same == y.size) return 0;
-    // An index that is hardly used would not repay the calls that an alphabet makes.
-    constexpr int kCallsBeforeAlphabet = 4096;
-    if (column.alphabet == nullptr && ++column.calls >= kCallsBeforeAlphabet) {
-        column.alphabet = pg::make_in<Alphabet>(GetMemoryChunkContext(columns_), column.function,
-                                                column.collation);
+    // An index that is hardly used would not repay the calls that a guesser makes to learn.
+    constexpr int kCallsBeforeGuessing = 4096;
+    if (column.guesser == nullptr && ++column.calls >= kCallsBeforeGuessing) {
+        column.guesser = pg::make_in<CollationGuesser>(GetMemoryChunkContext(columns_),
+                                                       column.function, column.collation);
         can_guess_ = true;
     }
-    if (precision == Precision::Rough && column.alphabet != nullptr) {
-        if (const int order = column.alphabet->guess(x, y, same); order != 0) return order;
+    if (precision == Precision::Rough && column.guesser != nullptr) {
+        if (const int order = column.guesser->guess(x, y, same); order != 0) return order;
     }
     return call_function(column, a, b);
 }
@@ -160,8 +161,8 @@ int KeyOrder::compare_columns(IndexTuple a, IndexTuple b, int columns, Precision
     return 0;
 }
 
-std::optional<KeyOrder::Spread> KeyOrder::spread_of(const Key& key, IndexTuple low,
-                                                    IndexTuple high) const {
+std::optional<KeyOrder::Interpolation> KeyOrder::interpolation_for(const Key& key, IndexTuple low,
+                                                                   IndexTuple high) const {
     if (((key.tuple->t_info | low->t_info | high->t_info) & INDEX_NULL_MASK) != 0) {
         return std::nullopt;
     }
@@ -176,7 +177,7 @@ std::optional<KeyOrder::Spread> KeyOrder::spread_of(const Key& key, IndexTuple l
             return column.descending ? ~value : value;
         };
         if (number(low) != number(high))
-            return Spread{number(key.tuple), number(low), number(high)};
+            return Interpolation{number(key.tuple), number(low), number(high)};
         offset += column.length;
     }
     return std::nullopt;

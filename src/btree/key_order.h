@@ -1,7 +1,15 @@
 // The order of an index's keys, as its operator classes define it.
+//
+// A column is compared inline only if its operator class names one of the server's own comparison
+// functions that kind_of() lists, whose order is fixed by the indexes on disk. Any other column
+// calls its function, with its collation, as _bt_compare does. Equal bytes are equal under every
+// collation.
+//
+// Ranks, interpolation and rough comparisons only say where to look first. Whoever uses one
+// confirms the place with exact comparisons.
 #pragma once
 
-#include "btree/alphabet.h"
+#include "btree/collation_guesser.h"
 #include "btree/page.h"
 #include "btree/search.h"
 
@@ -37,7 +45,7 @@ class KeyOrder {
     bool is_all_integers() const { return all_integers_; }
     bool lead_descends() const { return lead_descends_; }
     bool lead_nulls_first() const { return columns_[0].nulls_first; }
-    const Alphabet* lead_alphabet() const { return columns_[0].alphabet; }
+    const CollationGuesser* lead_guesser() const { return columns_[0].guesser; }
 
     // Whether rough comparisons are any cheaper than exact ones.
     bool can_guess() const { return can_guess_; }
@@ -56,7 +64,8 @@ class KeyOrder {
     }
 
     // A number that never falls as keys rise. It is an integer's whole value, a uuid's first half,
-    // and nothing of any other first column.
+    // and zero for any other first column. A descending column has the complement, which reverses
+    // the order and, unlike negation, cannot overflow.
     int64 rank_of(IndexTuple tuple) const {
         const char* lead = lead_of(tuple);
         if (lead == nullptr) return lead_nulls_first() ? PG_INT64_MIN : PG_INT64_MAX;
@@ -65,12 +74,13 @@ class KeyOrder {
     }
 
     // Numbers for a key and two pivots around it, from the first column in which those differ.
-    struct Spread {
+    struct Interpolation {
         int64 key;
         int64 low;
         int64 high;
     };
-    std::optional<Spread> spread_of(const Key& key, IndexTuple low, IndexTuple high) const;
+    std::optional<Interpolation> interpolation_for(const Key& key, IndexTuple low,
+                                                   IndexTuple high) const;
 
     // Compares the first `columns` columns. NULL equals NULL. Mirrors _bt_compare.
     int compare(IndexTuple a, IndexTuple b, int columns,
@@ -130,9 +140,9 @@ class KeyOrder {
   private:
     struct Column {
         FmgrInfo* function;
-        Alphabet* alphabet;
+        CollationGuesser* guesser;
         Oid collation;
-        int calls;  // that an alphabet could have saved, until there is one
+        int calls;  // that a guesser could have saved, until there is one
         int16 length;
         uint8 alignment;
         Kind kind;
@@ -159,6 +169,7 @@ class KeyOrder {
         if (kind == Kind::Int16) return *reinterpret_cast<const int16*>(value);
         uint64 half = 0;
         memcpy(&half, value, sizeof(half));
+        // Flipping the top bit turns the order of unsigned numbers into that of signed ones.
         return static_cast<int64>(pg_ntoh64(half)) ^ PG_INT64_MIN;
     }
 

@@ -11,8 +11,9 @@
 //   key, no leaf follows it, and the entry comes after its last item. The others are higher still.
 //   Any writer of such a key needs the lock on this leaf or on the new one, and then sees them.
 // - All that can fail comes before the new page is taken: comparisons, allocations, the test for
-//   serializable conflicts, and both pages' drafts. The page gets its items in the critical section
-//   that links and logs it. So a rightmost page with items is in the tree, as linkage.h requires.
+//   serializable conflicts, and building both pages. The page gets its items in the critical
+//   section that links and logs it. So a rightmost page with items is in the tree, as linkage.h
+//   requires.
 // - An error or a crash after that leaves an incomplete split, like stock's. Readers follow the
 //   right link, and the next writer that descends to the left page adds the downlink.
 // - The new page is unlocked for a moment before it has a downlink. The left one stays locked, so
@@ -29,7 +30,7 @@
 namespace seqcache::btree {
 namespace {
 
-// Replay goes by the line pointer's length, and a draft by the item's own.
+// Replay goes by the line pointer's length, and PrivateLeaf by the item's own.
 bool is_intact(IndexTuple item, const ItemIdData* pointer) {
     const Size size = IndexTupleSize(item);
     return size == ItemIdGetLength(pointer) && size == MAXALIGN(size) && size > sizeof(*item);
@@ -72,8 +73,8 @@ std::optional<BlockNumber> LastLeaf::split(const IndexTuple* items, int kept, in
     if constexpr (pg::kHasAssertions) assert_may_split(items, kept, count);
     // Replay adds the items in this order. Leans on btree_mask, which hides the cycle id and the
     // marks on dead items from wal_consistency_checking, but not the items' places.
-    Draft left;
-    Draft right;
+    PrivateLeaf left;
+    PrivateLeaf right;
     IndexTuple high_key = _bt_truncate(index_, items[kept - 1], items[kept], key_);
     const bool fits = left.append(&high_key, 1) && left.append(items, kept) &&
                       have_legal_sizes(items + kept, count - kept) &&
@@ -83,7 +84,7 @@ std::optional<BlockNumber> LastLeaf::split(const IndexTuple* items, int kept, in
         release();
         return std::nullopt;
     }
-    if constexpr (pg::kHasAssertions) assert_drafted(left.page(), right.page(), items, kept, count);
+    if constexpr (pg::kHasAssertions) assert_built(left.page(), right.page(), items, kept, count);
 
     // Whoever has read past the last key holds a predicate lock on this leaf.
     CheckForSerializableConflictIn(index_, nullptr, block());
@@ -100,7 +101,7 @@ std::optional<BlockNumber> LastLeaf::split(const IndexTuple* items, int kept, in
 }
 
 // Returns the new page, locked. Nothing after its allocation may raise an error.
-Buffer LastLeaf::link_and_log(Draft& left, Draft& right) {
+Buffer LastLeaf::link_and_log(PrivateLeaf& left, PrivateLeaf& right) {
     const Buffer added = pg::allocate_btree_page(index_, table_);
     START_CRIT_SECTION();
     Page left_page = page();
@@ -113,7 +114,7 @@ Buffer LastLeaf::link_and_log(Draft& left, Draft& right) {
     *right.opaque() = {block(), P_NONE, 0, BTP_LEAF, cycle};
 
     xl_btree_split record{};
-    // The left draft has one item more than it keeps, its high key.
+    // The left page has one item more than it keeps, its high key.
     record.firstrightoff = PageGetMaxOffsetNumber(left.page());
     record.newitemoff = PageGetMaxOffsetNumber(left_page) + 1;
 

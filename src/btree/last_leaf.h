@@ -1,7 +1,7 @@
 // The rightmost leaf, write-locked in order to be split. last_leaf.cpp has the safety argument.
 #pragma once
 
-#include "btree/draft.h"
+#include "btree/private_leaf.h"
 
 namespace seqcache::btree {
 
@@ -28,12 +28,12 @@ class LastLeaf {
 
   private:
     Page page() const { return BufferGetPage(buffer_); }
-    Buffer link_and_log(Draft& left, Draft& right);
+    Buffer link_and_log(PrivateLeaf& left, PrivateLeaf& right);
     void free_search();
 
     // last_leaf_check.cpp; for builds with assertions.
     void assert_may_split(const IndexTuple* items, int kept, int count) const;
-    void assert_drafted(Page left, Page right, const IndexTuple* items, int kept, int count) const;
+    void assert_built(Page left, Page right, const IndexTuple* items, int kept, int count) const;
     void assert_linked(Buffer right) const;
 
     Relation index_;

@@ -11,7 +11,7 @@ namespace {
 
 // Mirrors btree_xlog_split. The high key is null for the right page.
 void assert_as_replayed(Page page, IndexTuple high_key, const IndexTuple* items, int count) {
-    Draft replayed;
+    PrivateLeaf replayed;
     const auto add = [&](IndexTuple item) {
         const OffsetNumber offset = PageAddItem(replayed.page(), reinterpret_cast<Item>(item),
                                                 IndexTupleSize(item), 0, false, false);
@@ -51,8 +51,8 @@ void LastLeaf::assert_may_split(const IndexTuple* items, int kept, int count) co
     }
 }
 
-void LastLeaf::assert_drafted(Page left, Page right, const IndexTuple* items, int kept,
-                              int count) const {
+void LastLeaf::assert_built(Page left, Page right, const IndexTuple* items, int kept,
+                            int count) const {
     IndexTuple high_key = item_at(left, P_HIKEY);
     Assert(BTreeTupleIsPivot(high_key) && BTreeTupleGetNAtts(high_key, index_) > 0);
     assert_as_replayed(left, high_key, items, kept);

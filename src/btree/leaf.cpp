@@ -1,4 +1,4 @@
-// Decides where entries go. leaf_write.cpp puts them there.
+// Decides where entries go; leaf.h has the safety argument. leaf_write.cpp puts them there.
 //
 // Mirrors _bt_search_insert, _bt_findinsertloc and _bt_binsrch_insert. Leans on _bt_doinsert and
 // _bt_check_unique, which lock the first leaf that could hold the key.
@@ -56,6 +56,8 @@ bool Leaf::is_within_high_key(IndexTuple entry) const {
     return P_RIGHTMOST(opaque_) || index_.order.side_of(key_of(entry), item_at(page_, P_HIKEY)) < 0;
 }
 
+// Searches from the offset `from` on. Galloping takes fewer comparisons than bisecting if the place
+// is near. But only a bisection can use a collation's guesses, which win beyond kNear items.
 inline Leaf::Place Leaf::place_of(IndexTuple entry, int from, int expected_distance) const {
     constexpr int kNear = 8;
     const Key key = key_of(entry);
@@ -73,9 +75,9 @@ inline Leaf::Place Leaf::place_of(IndexTuple entry, int from, int expected_dista
     return {offset, clashes};
 }
 
-// No leaf to the left could take the entry if an item is before it, or the leaf's lower bound is.
-// Without such a bound from the map, only a rightmost leaf is known to be in the tree: linkage.h
-// has the proofs.
+// Locks a hinted page, and keeps it if it is the entry's leaf. `low` is the map's lower bound for
+// it, or null for the target block, which is known to be in the tree only while it is rightmost and
+// has items.
 bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, const Bound* low) {
     _bt_lockbuf(index_.rel, buffer, BT_WRITE);
     Page page = BufferGetPage(buffer);
@@ -84,18 +86,18 @@ bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, const Bound* low) {
         use(buffer);
         const int first = P_FIRSTDATAKEY(opaque_);
         if (low != nullptr) {
-            place_ = place_of(entry, first, end_);
+            found_place_ = place_of(entry, first, end_);
         } else if (first < end_ && is_before(end_ - 1, entry)) {
-            place_ = {end_, false};
+            found_place_ = {end_, false};
         } else if (first < end_ && is_before(first, entry)) {
-            place_ = place_of(entry, first + 1, end_);
+            found_place_ = place_of(entry, first + 1, end_);
         } else {
-            place_ = {first, false};
+            found_place_ = {first, false};
         }
-        if ((place_.offset > first ||
+        if ((found_place_.offset > first ||
              (low != nullptr && index_.map.is_past(*low, key_of(entry)))) &&
-            (place_.offset < end_ || is_within_high_key(entry))) {
-            placed_ = entry;
+            (found_place_.offset < end_ || is_within_high_key(entry))) {
+            searched_entry_ = entry;
             return true;
         }
     } else if (low == nullptr) {
@@ -113,7 +115,7 @@ bool Leaf::try_rightmost(IndexTuple entry) {
 }
 
 bool Leaf::try_map(IndexTuple entry) {
-    if (!settings.btree_lookups || index_.map.sits_out()) return false;
+    if (!settings.btree_lookups || index_.map.skips_search()) return false;
     const Key key = key_of(entry);
     const Bound* low = index_.map.find_and_prefetch(key);
     if (low != nullptr && try_buffer(pg::read_buffer(index_.rel, low->leaf), entry, low))
@@ -155,9 +157,9 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
     if (plan.count == 0) return 0;
 
     int offset = P_FIRSTDATAKEY(opaque_);
-    const bool is_placed = entries[0] == placed_;
-    if (is_placed) {
-        offset = place_.offset;
+    const bool was_searched = entries[0] == searched_entry_;
+    if (was_searched) {
+        offset = found_place_.offset;
     } else if (P_RIGHTMOST(opaque_) && offset < end_ && is_before(end_ - 1, entries[0])) {
         offset = end_;
     }
@@ -166,9 +168,11 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
     }
     int inside = 0;
     for (; inside < plan.count && offset < end_; inside++) {
+        // Spread evenly, the remaining entries would cut the remaining items into gaps this long.
         const int distance = (end_ - offset + 1) / (std::max(count - inside, 1) + 1);
-        const Place place =
-            inside == 0 && is_placed ? place_ : place_of(entries[inside], offset, distance);
+        const Place place = inside == 0 && was_searched
+                                ? found_place_
+                                : place_of(entries[inside], offset, distance);
         offset = place.offset;
         if (offset == end_) break;
         // The leaf's lock holds interrupts back, and a comparison can be slow.
@@ -180,7 +184,7 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
     }
     if (plan.count == 0) return 0;
     // A descent also ends here for a unique key that equals the high key.
-    if (inside == 0 && unique_ && !is_placed && !is_within_high_key(entries[0])) {
+    if (inside == 0 && unique_ && !was_searched && !is_within_high_key(entries[0])) {
         return plan.count = 0;
     }
     std::fill(plan.offsets.begin() + inside, plan.offsets.begin() + plan.count, end_);
@@ -192,7 +196,7 @@ int Leaf::plan(const IndexTuple* entries, int count, Plan& plan) const {
 void Leaf::carry_out(const Plan& plan) {
     CheckForSerializableConflictIn(index_.rel, nullptr, BufferGetBlockNumber(buffer_));
     write(plan);
-    placed_ = nullptr;
+    searched_entry_ = nullptr;
 
     const int appended = P_RIGHTMOST(opaque_) ? plan.count - plan.inside : 0;
     seqcache::count(Counter::IndexAppends, appended);

@@ -1,4 +1,25 @@
 // A write-locked leaf, and the adding of a sorted run of entries to it.
+//
+// This does for many entries, under one lock, what _bt_doinsert does for one that fits its leaf and
+// has no possible duplicate. It stops at the first entry of any other kind, which the caller hands
+// to stock. So it never waits for a transaction, splits a page, deletes or merges items, or raises
+// an error about an entry.
+//
+// The leaf is the one that stock would lock. It comes from the server's descent, or else from a
+// hint: the relation's target block or the leaf map. Under the lock, a hinted page must prove to be
+// a live leaf in the tree (linkage.h) with no incomplete split. The entry must be within its high
+// key, and after one of its items or its remembered lower bound, so that no leaf to the left could
+// take it.
+//
+// A unique key needs no look at the heap. Stock's inserters of a key all lock the first leaf that
+// could hold it, and keep that lock until their entry is in. This is that leaf. If the key is
+// strictly below the high key, all versions of it are here, next to where it would go. So if that
+// item has another key, the index has no version of it, live or dead, and nobody can add one
+// meanwhile. An equal key is left to stock, whatever the state of its row.
+//
+// Only this one page is locked. All that can fail, which is the comparisons and the test for
+// serializable conflicts, comes before the page changes; an error leaves it as it was.
+// leaf_write.cpp has the argument for crashes.
 #pragma once
 
 #include "btree/index.h"
@@ -31,9 +52,9 @@ class Leaf {
     // How many of the leading entries there is room for.
     int fitting(const IndexTuple* entries, int count) const;
 
-    // Adds leading entries of the leaf's share, and returns how many. The next one needs stock
-    // code: it does not fit, may be a duplicate, or falls inside a posting list. An interrupt ends
-    // the run too.
+    // Adds leading entries of those that belong here, and returns how many. The next one needs
+    // stock code: it does not fit, may be a duplicate, or falls inside a posting list. An interrupt
+    // ends the run too.
     int add(const IndexTuple* entries, int count) {
         Plan planned;
         if (plan(entries, count, planned) > 0) carry_out(planned);
@@ -79,8 +100,8 @@ class Leaf {
     int end_ = 0;  // the offset after the last item
 
     // The entry that a hinted leaf was proved right for, and where it goes.
-    IndexTuple placed_ = nullptr;
-    Place place_{};
+    IndexTuple searched_entry_ = nullptr;
+    Place found_place_{};
 };
 
 }  // namespace seqcache::btree

@@ -15,16 +15,17 @@ Size bytes_in_use = 0;
 
 }  // namespace
 
-// When memory is full, the hints in it are kept for a good while: replacing them all the time would
-// cost more than having none.
+// Returns whether another page may be copied. When memory is full, the hints in it are kept for a
+// good while, and then all dropped: replacing them all the time would cost more than having none.
 bool LeafMap::make_room() {
     constexpr int kMissesBeforeEmptying = 250'000;
     static int misses_while_full = 0;
 
     const Size allowed = static_cast<Size>(settings.lookup_memory_kb) * 1024 - pg::kRecentBytes;
-    // The margin is for one more block and for the list of segments to double.
+    // The margin is for one more block, and for the list of copies to double, which is small beside
+    // the copies themselves.
     if (bytes_in_use + kBlockSize + bytes_ / 16 > allowed) {
-        misses_while_full += interval_;
+        misses_while_full += misses_per_copy_;
         if (bytes_in_use <= allowed && misses_while_full < kMissesBeforeEmptying) return false;
         misses_while_full = 0;
         while (!dlist_is_empty(&maps_in_use)) {
@@ -43,7 +44,7 @@ void LeafMap::start() {
     }
     memory_ = AllocSetContextCreate(CacheMemoryContext, "seqcache leaf hints", 0,
                                     ALLOCSET_SMALL_INITSIZE, kBlockSize);
-    segments_ = pg::Vector<Segment>(memory_);
+    parents_ = pg::Vector<ParentCopy>(memory_);
     dlist_push_tail(&maps_in_use, &link_);
 }
 
@@ -52,14 +53,14 @@ void LeafMap::forget() {
     dlist_delete(&link_);
     bytes_in_use -= std::exchange(bytes_, 0);
     MemoryContextDelete(std::exchange(memory_, nullptr));
-    segments_ = pg::Vector<Segment>(nullptr);
-    foreseen_ = {};
+    parents_ = pg::Vector<ParentCopy>(nullptr);
+    early_hints_ = {};
     highest_block_ = 0;
 }
 
 // Every remembered block must exist. A file is only replaced or cut short along with a catalog
 // change.
-void LeafMap::validate() {
+void LeafMap::forget_if_file_changed() {
     const Oid file_number = pg::file_number(pg::file_of(index_));
     if (file_number_ != file_number || highest_block_ >= RelationGetNumberOfBlocks(index_))
         forget();
@@ -78,37 +79,38 @@ bool LeafMap::is_past(const Bound& bound, const Key& key) const {
     return is_past(bound, key, order_->rank_of(key.tuple), Precision::Exact);
 }
 
-inline LeafMap::Spot LeafMap::locate(const Key& key, Precision precision) const {
+inline LeafMap::Hint LeafMap::locate(const Key& key, Precision precision) const {
     const int64 rank = order_->rank_of(key.tuple);
     const auto passed = [&](const Bound& bound) { return is_past(bound, key, rank, precision); };
 
-    // Without branches, which random keys would mispredict.
-    Segment* segment = segments_.begin();
-    for (int left = segments_.size(); left > 1; left -= left / 2) {
-        const Segment& middle = segment[left / 2];
+    // Bisects for the last copy that begins before the key, without the branches that random keys
+    // would mispredict.
+    ParentCopy* copy = parents_.begin();
+    for (int left = parents_.size(); left > 1; left -= left / 2) {
+        const ParentCopy& middle = copy[left / 2];
         const bool is_before = middle.low == rank ? passed(middle.bounds[0]) : middle.low < rank;
-        segment += is_before ? left / 2 : 0;
+        copy += is_before ? left / 2 : 0;
     }
-    const Bound* bounds = segment->bounds;
-    const int count = segment->count;
+    const Bound* bounds = copy->bounds;
+    const int count = copy->count;
     const auto before = [&](int i) { return passed(bounds[i + 1]); };
     int child = 0;
-    if (segment->has_distinct_ranks && count > 2) {
+    if (copy->has_distinct_ranks && count > 2) {
         // The outermost bounds may be infinite, so the guess is made from the inner ones.
-        const int guess = 1 + interpolate(rank, segment->inner_low, segment->inner_high, count - 2);
+        const int guess = 1 + interpolate(rank, copy->inner_low, copy->inner_high, count - 2);
         child = search_near(0, count, guess, before);
     } else {
         child = bisect(0, count, before);
     }
     if (child == count || (child == 0 && !passed(bounds[0]))) return {};
-    return {segment, bounds + child};
+    return {copy, bounds + child};
 }
 
 // The leaf shows whether a hint was good. So guesses are checked here only for a while after one
 // may have been wrong.
-LeafMap::Spot LeafMap::locate(const Key& key) {
+LeafMap::Hint LeafMap::locate(const Key& key) {
     if (!order_->can_guess()) return locate(key, Precision::Exact);
-    const Spot guess = locate(key, Precision::Rough);
+    const Hint guess = locate(key, Precision::Rough);
     if (guess.low != nullptr) {
         if (guesses_to_check_ == 0) return guess;
         guesses_to_check_--;
@@ -119,21 +121,21 @@ LeafMap::Spot LeafMap::locate(const Key& key) {
 }
 
 bool LeafMap::is_usable() {
-    if (segments_.empty() || !Linkage::is_provable()) return false;
-    if (unlikely(epoch_ != pg::catalog_epoch)) validate();
-    return !segments_.empty();
+    if (parents_.empty() || !DownlinkProof::is_provable()) return false;
+    if (unlikely(epoch_ != pg::catalog_epoch)) forget_if_file_changed();
+    return !parents_.empty();
 }
 
-const Bound* LeafMap::prove(Spot spot) {
-    if (spot.low == nullptr || !spot.segment->linkage.holds(index_)) return nullptr;
+const Bound* LeafMap::prove(Hint hint) {
+    if (hint.low == nullptr || !hint.copy->proof.holds(index_)) return nullptr;
     hints_given_++;
-    return spot.low;
+    return hint.low;
 }
 
 const Bound* LeafMap::find(const Key& key) { return is_usable() ? prove(locate(key)) : nullptr; }
 
-LeafMap::Foreseen* LeafMap::foreseen(const Key& key) {
-    for (Foreseen& one : foreseen_) {
+LeafMap::EarlyHint* LeafMap::early_hint_for(const Key& key) {
+    for (EarlyHint& one : early_hints_) {
         if (one.entry == key.tuple && one.row == tid_number(&key.tuple->t_tid)) return &one;
     }
     return nullptr;
@@ -141,45 +143,50 @@ LeafMap::Foreseen* LeafMap::foreseen(const Key& key) {
 
 const Bound* LeafMap::find_and_prefetch(const Key& key) {
     if (!is_usable()) return nullptr;
-    if (Foreseen* known = foreseen(key)) {
+    if (EarlyHint* known = early_hint_for(key)) {
         known->entry = nullptr;
-        return prove(known->spot);
+        return prove(known->hint);
     }
-    const Spot spot = locate(key);
-    if (spot.low != nullptr) pg::prefetch_page(index_, spot.low->leaf);
-    return prove(spot);
+    const Hint hint = locate(key);
+    if (hint.low != nullptr) pg::prefetch_page(index_, hint.low->leaf);
+    return prove(hint);
 }
 
 void LeafMap::look_ahead(const Key& key) {
-    if (segments_.empty() || epoch_ != pg::catalog_epoch || foreseen(key) != nullptr) return;
-    const Spot spot = locate(key);
-    if (spot.low == nullptr) return;
-    if (spot.low != foreseen_[last_foreseen_].spot.low) pg::prefetch_page(index_, spot.low->leaf);
-    last_foreseen_ = (last_foreseen_ + 1) % foreseen_.size();
-    foreseen_[last_foreseen_] = {key.tuple, tid_number(&key.tuple->t_tid), spot};
+    if (parents_.empty() || epoch_ != pg::catalog_epoch || early_hint_for(key) != nullptr) return;
+    const Hint hint = locate(key);
+    if (hint.low == nullptr) return;
+    if (hint.low != early_hints_[last_early_hint_].hint.low)
+        pg::prefetch_page(index_, hint.low->leaf);
+    last_early_hint_ = (last_early_hint_ + 1) % early_hints_.size();
+    early_hints_[last_early_hint_] = {key.tuple, tid_number(&key.tuple->t_tid), hint};
 }
 
-void LeafMap::learn(const Key& key) {
-    bool learned = false;
-    if (order_->is_compiled() && Linkage::is_provable() && has_format_4(index_) && make_room()) {
-        if (epoch_ != pg::catalog_epoch) validate();
+// A copy that was of no use doubles the number of misses before the next one, so an index that
+// changes faster than its hints pay off costs little.
+void LeafMap::copy_parent_of(const Key& key) {
+    bool was_useful = false;
+    if (order_->is_compiled() && DownlinkProof::is_provable() && has_format_4(index_) &&
+        make_room()) {
+        if (epoch_ != pg::catalog_epoch) forget_if_file_changed();
         if (memory_ == nullptr) start();
-        const std::optional<Segment> segment = read_segment(key);
-        learned = segment && keep(*segment);
+        const std::optional<ParentCopy> copy = read_parent(key);
+        was_useful = copy && replace_overlapping(*copy);
         bytes_in_use -= std::exchange(bytes_, MemoryContextMemAllocated(memory_, false));
         bytes_in_use += bytes_;
     }
-    interval_ = learned ? kLeastPatience : std::min(interval_ * 2, kMostPatience);
-    patience_ = interval_;
+    misses_per_copy_ =
+        was_useful ? kFewestMissesPerCopy : std::min(misses_per_copy_ * 2, kMostMissesPerCopy);
+    misses_until_copy_ = misses_per_copy_;
     hints_given_ = 0;
-    is_barren_ = segments_.empty();
+    found_no_parent_ = parents_.empty();
 }
 
 // Descends to the parent of the key's leaf, and gives up if a concurrent change gets in the way.
-std::optional<LeafMap::Segment> LeafMap::read_segment(const Key& key) const {
+std::optional<LeafMap::ParentCopy> LeafMap::read_parent(const Key& key) const {
     Buffer buffer = pg::read_root(index_);
     if (!BufferIsValid(buffer)) return std::nullopt;
-    std::optional<Segment> segment;
+    std::optional<ParentCopy> copy;
     PGAlignedBlock copy_of_low;
     IndexTuple low = nullptr;
     for (uint32 above = PG_UINT32_MAX;;) {
@@ -192,7 +199,7 @@ std::optional<LeafMap::Segment> LeafMap::read_segment(const Key& key) const {
         if (!P_RIGHTMOST(opaque) && passed(P_HIKEY)) break;
         above = opaque->btpo_level;
         if (above == 1) {
-            segment = copy_segment(buffer, low);
+            copy = copy_parent(buffer, low);
             break;
         }
         // The first item of an inner page has no key.
@@ -206,16 +213,16 @@ std::optional<LeafMap::Segment> LeafMap::read_segment(const Key& key) const {
         buffer = _bt_relandgetbuf(index_, buffer, BTreeTupleGetDownLink(downlink), BT_READ);
     }
     _bt_relbuf(index_, buffer);
-    return segment;
+    return copy;
 }
 
-bool LeafMap::is_told_by_rank(IndexTuple pivot) const {
+bool LeafMap::is_implied_by_rank(IndexTuple pivot) const {
     return order_->lead_is_integer() && columns_of_pivot(pivot) == 1 &&
            BTreeTupleGetHeapTID(pivot) == nullptr && order_->rank_of(pivot) != PG_INT64_MIN &&
            order_->rank_of(pivot) != PG_INT64_MAX;
 }
 
-LeafMap::Segment LeafMap::copy_segment(Buffer parent, IndexTuple low) const {
+LeafMap::ParentCopy LeafMap::copy_parent(Buffer parent, IndexTuple low) const {
     Page page = BufferGetPage(parent);
     const int first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
     const int count = PageGetMaxOffsetNumber(page) + 1 - first;
@@ -223,17 +230,17 @@ LeafMap::Segment LeafMap::copy_segment(Buffer parent, IndexTuple low) const {
     const auto pivot_at = [&](int i) {
         return i == 0 ? low : i == count ? high : item_at(page, first + i);
     };
-    // The outermost pivots are always kept, to compare segments by.
+    // The outermost pivots are always kept, to compare copies by.
     const auto size_of_copy = [&](int i) -> Size {
         IndexTuple pivot = pivot_at(i);
-        if (pivot == nullptr || (i > 0 && i < count && is_told_by_rank(pivot))) return 0;
+        if (pivot == nullptr || (i > 0 && i < count && is_implied_by_rank(pivot))) return 0;
         return MAXALIGN(IndexTupleSize(pivot));
     };
     Size size = (count + 1) * sizeof(Bound);
     for (int i = 0; i <= count; i++) size += size_of_copy(i);
 
     auto* bounds = static_cast<Bound*>(MemoryContextAlloc(memory_, size));
-    char* copy = reinterpret_cast<char*>(bounds + count + 1);
+    char* pivots = reinterpret_cast<char*>(bounds + count + 1);
     bool distinct = true;
     for (int i = 0; i <= count; i++) {
         Bound& bound = bounds[i];
@@ -244,21 +251,22 @@ LeafMap::Segment LeafMap::copy_segment(Buffer parent, IndexTuple low) const {
         bound.leaf = i < count ? BTreeTupleGetDownLink(item_at(page, first + i)) : P_NONE;
         bound.distance_to_pivot = 0;
         if (const Size bytes = size_of_copy(i); bytes > 0) {
-            memcpy(copy, pivot, IndexTupleSize(pivot));
-            bound.distance_to_pivot = copy - reinterpret_cast<char*>(&bound);
-            copy += bytes;
+            memcpy(pivots, pivot, IndexTupleSize(pivot));
+            bound.distance_to_pivot = pivots - reinterpret_cast<char*>(&bound);
+            pivots += bytes;
         }
         distinct = distinct && (i == 0 || bounds[i - 1].rank != bound.rank);
     }
-    return {bounds[0].rank, bounds[1].rank, bounds[count - 1].rank, bounds,
-            count,          distinct,       Linkage(index_, parent)};
+    return {bounds[0].rank, bounds[1].rank, bounds[count - 1].rank,       bounds,
+            count,          distinct,       DownlinkProof(index_, parent)};
 }
 
-// Whether one segment ends no later than the other begins.
-bool LeafMap::precedes(const Segment& left, const Segment& right) const {
+// Whether one copy's range of keys ends no later than the other begins.
+bool LeafMap::precedes(const ParentCopy& left, const ParentCopy& right) const {
     IndexTuple end = left.bounds[left.count].pivot();
     IndexTuple start = right.bounds[0].pivot();
     if (end == nullptr || start == nullptr) return false;
+    // Between pivots that agree in their common columns, what was cut off counts as lowest.
     const auto rest_of = [](IndexTuple pivot) {
         const ItemPointerData* row = BTreeTupleGetHeapTID(pivot);
         return std::pair(columns_of_pivot(pivot), row != nullptr ? tid_number(row) + 1 : 0);
@@ -268,27 +276,26 @@ bool LeafMap::precedes(const Segment& left, const Segment& right) const {
     return order != 0 ? order < 0 : rest_of(end) <= rest_of(start);
 }
 
-// Puts a segment in place of those that it overlaps. Returns whether that was worth the copy: its
-// keys are new to the map, or it brought news to a map whose hints last long enough to be used.
-bool LeafMap::keep(const Segment& segment) {
-    const int size = segments_.size();
-    const int from = bisect(0, size, [&](int i) { return precedes(segments_[i], segment); });
-    const int to = bisect(from, size, [&](int i) { return !precedes(segment, segments_[i]); });
-    const bool known =
-        to == from + 1 && segments_[from].linkage == segment.linkage &&
-        segments_[from].count == segment.count &&
-        std::equal(segment.bounds, segment.bounds + segment.count, segments_[from].bounds,
-                   [](const Bound& a, const Bound& b) { return a.leaf == b.leaf; });
+// Puts a copy in place of those that it overlaps. Returns whether it was worth making: its keys are
+// new to the map, or it brought news to a map whose hints last long enough to be used.
+bool LeafMap::replace_overlapping(const ParentCopy& copy) {
+    const int size = parents_.size();
+    const int from = bisect(0, size, [&](int i) { return precedes(parents_[i], copy); });
+    const int to = bisect(from, size, [&](int i) { return !precedes(copy, parents_[i]); });
+    const bool known = to == from + 1 && parents_[from].proof == copy.proof &&
+                       parents_[from].count == copy.count &&
+                       std::equal(copy.bounds, copy.bounds + copy.count, parents_[from].bounds,
+                                  [](const Bound& a, const Bound& b) { return a.leaf == b.leaf; });
 
-    segments_.make_room_for(size + 1);
-    foreseen_ = {};
-    for (int i = from; i < to; i++) pfree(segments_[i].bounds);
-    memmove(segments_.begin() + from + 1, segments_.begin() + to, (size - to) * sizeof(Segment));
-    segments_.resize(size + 1 - (to - from));
-    segments_[from] = segment;
-    highest_block_ = std::max(highest_block_, segment.linkage.parent());
-    for (int i = 0; i < segment.count; i++) {
-        highest_block_ = std::max(highest_block_, segment.bounds[i].leaf);
+    parents_.make_room_for(size + 1);
+    early_hints_ = {};
+    for (int i = from; i < to; i++) pfree(parents_[i].bounds);
+    memmove(parents_.begin() + from + 1, parents_.begin() + to, (size - to) * sizeof(ParentCopy));
+    parents_.resize(size + 1 - (to - from));
+    parents_[from] = copy;
+    highest_block_ = std::max(highest_block_, copy.proof.parent());
+    for (int i = 0; i < copy.count; i++) {
+        highest_block_ = std::max(highest_block_, copy.bounds[i].leaf);
     }
     return to == from || (!known && hints_given_ >= kHintsPerCopy);
 }

@@ -50,74 +50,76 @@ class LeafMap {
                order_->side_of(key, bound.pivot(), Precision::Rough) == 0;
     }
 
-    // Reports that the key had no hint or a bad one. Now and then this reads the index to learn
-    // more, so the caller must hold no lock on any of its pages.
+    // Reports that the key had no hint or a bad one. Now and then this copies the key's parent
+    // page, so the caller must hold no lock on any page of the index.
     void missed(const Key& key) {
         guesses_to_check_ = std::max(guesses_to_check_, kGuessesAfterMiss);
-        if (--patience_ <= 0) learn(key);
+        if (--misses_until_copy_ <= 0) copy_parent_of(key);
     }
 
-    // Reports a search that need not ask for a hint, or returns false if it should ask. There are
-    // none for a while after an attempt to learn has left the map empty, as for a lone leaf.
-    bool sits_out() {
-        if (!is_barren_ || patience_ <= 1) return false;
-        patience_--;
+    // Whether this search should not even ask for a hint. That is so for a while after the index
+    // was found to have no parent page to copy, as a lone leaf has none. It counts as a miss.
+    bool skips_search() {
+        if (!found_no_parent_ || misses_until_copy_ <= 1) return false;
+        misses_until_copy_--;
         return true;
     }
 
   private:
     // The copy of one parent page. Child i is for the keys from bounds[i] to bounds[i + 1].
-    struct Segment {
+    struct ParentCopy {
         int64 low;  // the ranks of the bounds 0, 1 and count - 1, at hand
         int64 inner_low;
         int64 inner_high;
         Bound* bounds;
         int count;
         bool has_distinct_ranks;
-        Linkage linkage;
+        DownlinkProof proof;
     };
 
-    struct Spot {
-        Segment* segment;
-        const Bound* low;  // null if no segment has the key
+    struct Hint {
+        ParentCopy* copy;
+        const Bound* low;  // null if no copy has the key
     };
 
     // What looking ahead found. Taking it for another entry at the same address only costs a miss.
-    struct Foreseen {
+    struct EarlyHint {
         IndexTuple entry;
         uint64 row;
-        Spot spot;
+        Hint hint;
     };
 
     // An index that a session hardly uses is not worth a map.
-    static constexpr int kFirstPatience = 64;
-    static constexpr int kLeastPatience = 16;
-    static constexpr int kMostPatience = 2048;
+    static constexpr int kMissesBeforeFirstCopy = 64;
+    static constexpr int kFewestMissesPerCopy = 16;
+    static constexpr int kMostMissesPerCopy = 2048;
     // Copying a page costs about what this many hints save.
     static constexpr uint64 kHintsPerCopy = 4;
+    // How many of a collation's guesses are checked exactly, after a bad hint and after a wrong
+    // guess.
     static constexpr int kGuessesAfterMiss = 4;
     static constexpr int kGuessesAfterError = 256;
 
     bool make_room();
     void start();
     void forget();
-    void validate();
+    void forget_if_file_changed();
     bool is_usable();
     bool is_past(const Bound& bound, const Key& key, int64 rank, Precision precision) const;
-    Spot locate(const Key& key, Precision precision) const;
-    Spot locate(const Key& key);
-    const Bound* prove(Spot spot);
-    Foreseen* foreseen(const Key& key);
-    void learn(const Key& key);
-    std::optional<Segment> read_segment(const Key& key) const;
-    bool is_told_by_rank(IndexTuple pivot) const;
-    Segment copy_segment(Buffer parent, IndexTuple low) const;
-    bool precedes(const Segment& left, const Segment& right) const;
-    bool keep(const Segment& segment);
+    Hint locate(const Key& key, Precision precision) const;
+    Hint locate(const Key& key);
+    const Bound* prove(Hint hint);
+    EarlyHint* early_hint_for(const Key& key);
+    void copy_parent_of(const Key& key);
+    std::optional<ParentCopy> read_parent(const Key& key) const;
+    bool is_implied_by_rank(IndexTuple pivot) const;
+    ParentCopy copy_parent(Buffer parent, IndexTuple low) const;
+    bool precedes(const ParentCopy& left, const ParentCopy& right) const;
+    bool replace_overlapping(const ParentCopy& copy);
 
     Relation index_;
     const KeyOrder* order_;
-    pg::Vector<Segment> segments_{nullptr};  // disjoint and ascending
+    pg::Vector<ParentCopy> parents_{nullptr};  // disjoint and ascending
     MemoryContext memory_ = nullptr;
     Size bytes_ = 0;
     dlist_node link_{};
@@ -126,12 +128,12 @@ class LeafMap {
     Oid file_number_ = InvalidOid;
     BlockNumber highest_block_ = 0;
     uint64 hints_given_ = 0;  // since a page was last copied
-    int patience_ = kFirstPatience;
-    int interval_ = kLeastPatience;
-    bool is_barren_ = false;
+    int misses_until_copy_ = kMissesBeforeFirstCopy;
+    int misses_per_copy_ = kFewestMissesPerCopy;
+    bool found_no_parent_ = false;
     int guesses_to_check_ = 0;
-    Size last_foreseen_ = 0;
-    std::array<Foreseen, 4> foreseen_{};
+    Size last_early_hint_ = 0;
+    std::array<EarlyHint, 4> early_hints_{};
 };
 
 }  // namespace seqcache::btree

@@ -1,6 +1,16 @@
 // Changes a leaf and logs the change, with the server's own kinds of WAL record.
-#include "btree/draft.h"
+//
+// A run is logged either as one XLOG_BTREE_INSERT_LEAF for each entry, exactly as stock logs it, or
+// as one image of the finished page. The choice affects only time and WAL volume. Either way the
+// page is changed and logged in one critical section under its exclusive lock, and Leaf::plan has
+// made sure that the entries fit. After a crash the leaf has some leading part of the run, as it
+// would after stock's inserts; the rows are then uncommitted.
+//
+// Old items keep their order and their marks, and only move to higher offsets, as in any insert. A
+// logged page gets a new LSN. So a scan that comes back to mark dead entries finds what it would
+// after stock's inserts.
 #include "btree/leaf.h"
+#include "btree/private_leaf.h"
 #include "pg/assertions.h"
 
 namespace seqcache::btree {

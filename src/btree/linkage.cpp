@@ -4,19 +4,19 @@
 
 namespace seqcache::btree {
 
-Linkage::Linkage(Relation index, Buffer parent)
-    : era_(current_era(index)),
+DownlinkProof::DownlinkProof(Relation index, Buffer parent)
+    : period_(current_period(index)),
       lsn_(RelationNeedsWAL(index) ? BufferGetLSNAtomic(parent) : InvalidXLogRecPtr),
       parent_(BufferGetBlockNumber(parent)) {}
 
-bool Linkage::renew(Relation index, uint64 era) {
+bool DownlinkProof::renew(Relation index, uint64 period) {
     if (lsn_ == InvalidXLogRecPtr) return false;
     const Buffer parent = pg::read_buffer(index, parent_);
     _bt_lockbuf(index, parent, BT_READ);
     const bool unchanged = BufferGetLSNAtomic(parent) == lsn_;
     _bt_relbuf(index, parent);
     if (unchanged) {
-        era_ = era;
+        period_ = period;
     } else {
         lsn_ = InvalidXLogRecPtr;
     }

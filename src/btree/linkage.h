@@ -19,22 +19,22 @@
 // the downlink was read: its xmax is at most the stamp. Now take any snapshot with the same xmax
 // that this session holds. Until that one was taken the horizon was at most its xmax, because no
 // later transaction had ended, and since then its xmin has held the horizon back. So the second
-// proof lasts for an "era", in which the active snapshot keeps one xmax. A scan's own snapshot,
+// proof lasts for as long as the active snapshot keeps one xmax: a "period". A scan's own snapshot,
 // which need not be an MVCC one, plays no part. (An equal xmin would prove nothing: it can come
 // from another database, whose transactions do not hold this one's horizon back.)
 //
-// - Any catalog change ends the era. That covers a file that is rebuilt in place, and an xmax that
-//   comes round again, as it cannot before VACUUM has recorded that it froze the table.
+// - Any catalog change ends the period. That covers a file that is rebuilt in place, and an xmax
+//   that comes round again, as it cannot before VACUUM has recorded that it froze the table.
 // - A temporary table's horizon ignores snapshots, but only its own session can vacuum it, and not
-//   within a transaction. Its era is the transaction.
-// - A standby has no eras. The primary recycles by its own horizon, and replay protects only the
+//   within a transaction. Its period is the transaction.
+// - A standby has no periods. The primary recycles by its own horizon, and replay protects only the
 //   queries that are running, by waiting for them or cancelling them.
 //
-// Outside the era the downlink must be read again. The remembered parent could itself be an orphan
-// by now, but not if it has the LSN that it had when a descent from the root reached it: every
-// change to an inner page of a logged index raises its LSN, and a recycled page starts at zero. It
-// then holds the same downlinks, and going on to the child is a step of stock's own descent. (Where
-// a whole branch is deleted, the parent goes before the child.)
+// In a later period the downlink must be read again. The remembered parent could itself be an
+// orphan by now, but not if it has the LSN that it had when a descent from the root reached it:
+// every change to an inner page of a logged index raises its LSN, and a recycled page starts at
+// zero. It then holds the same downlinks, and going on to the child is a step of stock's own
+// descent. (Where a whole branch is deleted, the parent goes before the child.)
 //
 // Leans on _bt_split, _bt_unlink_halfdead_page and BTPageIsRecyclable.
 #pragma once
@@ -44,7 +44,7 @@
 
 namespace seqcache::btree {
 
-class Linkage {
+class DownlinkProof {
   public:
     // Whether the session holds a snapshot that keeps pages from being recycled under a descent.
     static bool is_provable() {
@@ -52,32 +52,36 @@ class Linkage {
     }
 
     // For a locked parent that a descent from the root has just reached.
-    Linkage(Relation index, Buffer parent);
+    DownlinkProof(Relation index, Buffer parent);
 
     // Whether the parent's children can be trusted while the active snapshot is held. This may read
     // the parent, so the caller must hold no lock on any page of the index.
     bool holds(Relation index) {
-        const uint64 era = current_era(index);
-        return likely(era == era_ && era != kNoEra) || renew(index, era);
+        const uint64 period = current_period(index);
+        return likely(period == period_ && period != kNoPeriod) || renew(index, period);
     }
 
     BlockNumber parent() const { return parent_; }
-    bool operator==(const Linkage& other) const { return era_ == other.era_ && lsn_ == other.lsn_; }
+    bool operator==(const DownlinkProof& other) const {
+        return period_ == other.period_ && lsn_ == other.lsn_;
+    }
 
   private:
-    static constexpr uint64 kNoEra = 0;
+    static constexpr uint64 kNoPeriod = 0;
 
-    static uint64 current_era(Relation index) {
+    // A number that stays the same throughout a period, and differs between any two.
+    static uint64 current_period(Relation index) {
         Assert(is_provable());
         const SnapshotData* snapshot = GetActiveSnapshot();
-        if (snapshot->takenDuringRecovery) return kNoEra;
+        if (snapshot->takenDuringRecovery) return kNoPeriod;
         return pg::catalog_epoch << 32 |
                (RelationUsesLocalBuffers(index) ? pg::local_transaction() : snapshot->xmax);
     }
 
-    bool renew(Relation index, uint64 era);
+    // Carries the proof over into another period, if the parent still has its LSN.
+    bool renew(Relation index, uint64 period);
 
-    uint64 era_;
+    uint64 period_;
     XLogRecPtr lsn_;  // invalid if the parent's LSN proves nothing
     BlockNumber parent_;
 };

@@ -1,6 +1,6 @@
 #include "btree/lookup.h"
 
-#include "btree/wanted.h"
+#include "btree/sought_key.h"
 #include "counters/counters.h"
 #include "pg/btree_arrays.h"
 #include "pg/buffers.h"
@@ -9,31 +9,32 @@
 namespace seqcache::btree {
 namespace {
 
-using Spread = KeyOrder::Spread;
+using Interpolation = KeyOrder::Interpolation;
 
 // Numbers by which to guess the key's place on its leaf, if it has any.
-std::optional<Spread> spread_of(const KeyOrder& order, const Key& key, const Bound* low) {
+std::optional<Interpolation> interpolation_for(const KeyOrder& order, const Key& key,
+                                               const Bound* low) {
     const Bound* high = low + 1;
     if (order.lead_kind() > KeyOrder::Kind::Uuid) return std::nullopt;
     const int64 rank = order.rank_of(key.tuple);
     if (key.columns == 1 || (rank != low->rank && rank != high->rank)) {
-        return Spread{rank, low->rank, high->rank};
+        return Interpolation{rank, low->rank, high->rank};
     }
     if (low->rank != high->rank || low->pivot() == nullptr || high->pivot() == nullptr) {
         return std::nullopt;
     }
-    return order.spread_of(key, low->pivot(), high->pivot());
+    return order.interpolation_for(key, low->pivot(), high->pivot());
 }
 
 // A read-locked leaf that a hint names.
 class HintedLeaf {
   public:
     HintedLeaf(Index& index, const Key& key, const Bound* low)
-        : index_(index), low_(low), spread_(spread_of(index.order, key, low)) {
-        if (spread_) {
+        : index_(index), low_(low), interpolation_(interpolation_for(index.order, key, low)) {
+        if (interpolation_) {
             const Index::Recent& recent = index.recent;
-            const int guess =
-                interpolate(spread_->key, spread_->low, spread_->high, recent.leaf_items);
+            const int guess = interpolate(interpolation_->key, interpolation_->low,
+                                          interpolation_->high, recent.leaf_items);
             pg::prefetch_item(index.rel, low->leaf, P_FIRSTKEY + guess, recent.entry_size);
         } else {
             pg::prefetch_page(index.rel, low->leaf);
@@ -61,7 +62,7 @@ class HintedLeaf {
         index_.recent.entry_size = pg::item_size_on(page_);
         result.save_items(page_, from, to);
         read_until_ = to;
-        spread_.reset();
+        interpolation_.reset();
         return true;
     }
 
@@ -86,9 +87,9 @@ class HintedLeaf {
         const auto before = [&](int i, Precision precision = Precision::Exact) {
             return compare(i, key, precision) < 0;
         };
-        if (!spread_ || first >= end) return order.search(first, end, before);
+        if (!interpolation_ || first >= end) return order.search(first, end, before);
 
-        auto [number, low, high] = *spread_;
+        auto [number, low, high] = *interpolation_;
         if (low == PG_INT64_MIN) low = order.rank_of(item_at(page_, first));
         if (high == PG_INT64_MAX) high = order.rank_of(item_at(page_, end - 1));
         const int guess = first + interpolate(number, low, high, end - first);
@@ -107,7 +108,7 @@ class HintedLeaf {
 
     Index& index_;
     const Bound* low_;
-    std::optional<Spread> spread_;
+    std::optional<Interpolation> interpolation_;
     Buffer buffer_;
     Page page_;
     int read_until_ = 0;
@@ -118,20 +119,20 @@ class Search {
   public:
     // `array` is null for a scan that has none.
     Search(Index& index, IndexScanDesc scan, const pg::ArrayScan* array)
-        : index_(index), scan_(scan), array_(array), wanted_(index) {}
+        : index_(index), scan_(scan), array_(array), sought_(index) {}
 
     // Returns whether the scan is now on a row, or nothing if the server must search.
     std::optional<bool> run() {
         const bool is_read =
             array_ != nullptr
-                ? wanted_.read(array_->conditions(), scan_->numberOfKeys, pg::ArrayScan::kFlags)
-                : wanted_.read(scan_->keyData, scan_->numberOfKeys);
+                ? sought_.read(array_->conditions(), scan_->numberOfKeys, pg::ArrayScan::kFlags)
+                : sought_.read(scan_->keyData, scan_->numberOfKeys);
         if (!is_read) return std::nullopt;
-        const Bound* low = index_.map.find(wanted_.key());
+        const Bound* low = index_.map.find(sought_.key());
         std::optional<bool> found;
         if (low == nullptr) {
-            index_.map.missed(wanted_.key());
-        } else if (!index_.map.is_on_both_sides(low[1], wanted_.key()) && !is_crowded(low[1])) {
+            index_.map.missed(sought_.key());
+        } else if (!index_.map.is_on_both_sides(low[1], sought_.key()) && !is_crowded(low[1])) {
             found = read_leaf(low);
         }
         count(found.has_value() ? Counter::LookupHits : Counter::LookupMisses);
@@ -145,9 +146,9 @@ class Search {
     bool is_crowded(const Bound& high) {
         constexpr int kMostElements = 4;
         if (!takes_more_elements() || array_->elements_left() <= kMostElements) return false;
-        return !wanted_.replace_last(array_->element(kMostElements)) ||
-               !index_.map.is_past(high, wanted_.key()) ||
-               !wanted_.replace_last(array_->element(0));
+        return !sought_.replace_last(array_->element(kMostElements)) ||
+               !index_.map.is_past(high, sought_.key()) ||
+               !sought_.replace_last(array_->element(0));
     }
 
     // Returns how many elements the leaf has now served, or 0 if the server's search would have
@@ -155,23 +156,23 @@ class Search {
     int save_more_elements(HintedLeaf& leaf, pg::LeafResult& result) {
         int elements = 1;
         for (; takes_more_elements() && elements < array_->elements_left(); elements++) {
-            if (!wanted_.replace_last(array_->element(elements))) return 0;
-            const int order = leaf.against_high_key(wanted_.key());
+            if (!sought_.replace_last(array_->element(elements))) return 0;
+            const int order = leaf.against_high_key(sought_.key());
             if (order > 0) break;
-            if (order == 0 || !leaf.save_all(wanted_.key(), result)) return 0;
+            if (order == 0 || !leaf.save_all(sought_.key(), result)) return 0;
         }
         return elements;
     }
 
     std::optional<bool> read_leaf(const Bound* low) {
         const BlockNumber block = low->leaf;
-        HintedLeaf leaf(index_, wanted_.key(), low);
+        HintedLeaf leaf(index_, sought_.key(), low);
         pg::LeafResult result(scan_);
-        const bool is_right_leaf = leaf.save_all(wanted_.key(), result);
+        const bool is_right_leaf = leaf.save_all(sought_.key(), result);
         const int elements = is_right_leaf ? save_more_elements(leaf, result) : 0;
         if (elements == 0) {
             leaf.release();
-            if (!is_right_leaf) index_.map.missed(wanted_.key());
+            if (!is_right_leaf) index_.map.missed(sought_.key());
             return std::nullopt;
         }
 
@@ -192,7 +193,7 @@ class Search {
     Index& index_;
     IndexScanDesc scan_;
     const pg::ArrayScan* array_;
-    Wanted wanted_;
+    SoughtKey sought_;
 };
 
 bool may_use_hints(IndexScanDesc scan) {
@@ -200,12 +201,12 @@ bool may_use_hints(IndexScanDesc scan) {
 }
 
 std::optional<bool> search(Index& index, IndexScanDesc scan, const pg::ArrayScan* array) {
-    return index.map.sits_out() ? std::nullopt : Search(index, scan, array).run();
+    return index.map.skips_search() ? std::nullopt : Search(index, scan, array).run();
 }
 
 std::optional<pg::ArrayScan> prepared_array(IndexScanDesc scan) {
     const pg::ArrayScan array(scan);
-    if (!Wanted::has_fitting_form(scan->keyData, scan->numberOfKeys) || !array.prepare())
+    if (!SoughtKey::has_fitting_form(scan->keyData, scan->numberOfKeys) || !array.prepare())
         return std::nullopt;
     return array;
 }

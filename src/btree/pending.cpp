@@ -28,7 +28,8 @@ void Pending::flush() {
 }
 
 bool Pending::is_worth_sorting() const {
-    // Inner pages get their downlinks in another order than stock's, which would show here.
+    // Sorted runs give the inner pages their downlinks in another order than stock's. With wide
+    // entries those pages are enough of the index to change its size.
     if (excess_width_ > 0) return false;
     if (index_.order.is_all_integers()) return true;
     if (are_often_compressed(index_.rel, entries_.begin(), entries_.size())) return false;
@@ -46,8 +47,8 @@ void Pending::write(IndexTuple* entries, int count) {
     }
 }
 
-// Writes some of the entries that share the first one's leaf, having moved them to the front, and
-// returns how many. The rest stay sorted.
+// Writes some of the entries that belong on the first one's leaf, having moved them to the front,
+// and returns how many. The rest stay sorted.
 int Pending::write_first_leaf(IndexTuple* entries, int count) {
     Leaf leaf(index_, table_, entries[0]);
     const int belonging = leaf.count_belonging(entries, count);
@@ -58,7 +59,7 @@ int Pending::write_first_leaf(IndexTuple* entries, int count) {
             write_in_order(entries, belonging);
             return belonging;
         }
-        // Halving a large share keeps the total work at n log n.
+        // Halving the entries of a crowded leaf keeps the total work at n log n.
         const int half = bring_earlier_half_forward(entries, belonging);
         write(entries, half);
         return half;

@@ -1,4 +1,13 @@
 // Entries for a non-unique btree, collected so that they can be written in sorted runs.
+//
+// Adding to such an index never waits for a transaction and never finds a duplicate. So nobody can
+// tell when it happens, as long as it does before the rows become visible; writeset/write_set.h
+// sees to that. The one entry that stock would refuse, an oversize one, is never collected. Each
+// write tests for serializable conflicts, and a reader that came earlier has left its predicate
+// lock for that test to find.
+//
+// No page is locked or pinned while entries wait. After an error or a crash they are lost, along
+// with their uncommitted rows.
 #pragma once
 
 #include "btree/arrival.h"
@@ -7,8 +16,6 @@
 
 namespace seqcache::btree {
 
-// Adding to such an index never waits for a transaction and never finds a conflict, so nobody can
-// tell when it happens, as long as it does before the rows become visible.
 class Pending {
   public:
     Pending(Index* index, Relation table) : index_(*index), table_(table) {}
@@ -45,7 +52,9 @@ class Pending {
     Relation table_;
     pg::Arena arena_;
     pg::Vector<IndexTuple> entries_;
-    int64 excess_width_ = 0;  // positive if the average byte belongs to a wide entry
+    // The sum of size * (size - kWideEntry). Weighted by size like this, it is positive if the
+    // average byte belongs to a wide entry.
+    int64 excess_width_ = 0;
 };
 
 }  // namespace seqcache::btree

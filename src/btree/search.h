@@ -37,6 +37,7 @@ inline int search_near(int low, int high, int guess, Before before) {
 inline int interpolate(int64 key, int64 low, int64 high, int count) {
     if (key <= low) return 0;
     if (key >= high) return count - 1;
+    // The differences may exceed an int64, but not a uint64.
     const auto part = static_cast<double>(static_cast<uint64>(key) - static_cast<uint64>(low));
     const auto whole = static_cast<double>(static_cast<uint64>(high) - static_cast<uint64>(low));
     return std::min(static_cast<int>(part * count / whole), count - 1);

@@ -1,5 +1,9 @@
-// A radix sort on a number made from the first column does most of the work. For text that number
-// is only a guess, so the exact comparison has the last word.
+// Each entry gets a rank: a number of at most 40 bits, made from its first column, that does not
+// fall as keys rise. The rank and the entry's position are packed into one word, and a radix sort
+// orders those words without touching the entries. Only entries of equal rank are then compared.
+//
+// For strings the rank may be wrong: a collation is guessed, padding counts, and a compressed value
+// has none. So a last pass of exact comparisons follows, which is linear if the ranks were right.
 #include "btree/sort.h"
 
 #include "pg/memory.h"
@@ -39,7 +43,7 @@ Bytes bytes_at(Kind kind, const char* lead) {
     return bytes_of(lead);
 }
 
-// How many leading bytes of the first column all entries share.
+// How many leading bytes of the first column are the same in all entries.
 Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
     std::optional<Bytes> common;
     for (int i = 0; i < count && (!common || common->size > 0); i++) {
@@ -53,12 +57,14 @@ Size common_prefix(Kind kind, const IndexTuple* entries, int count) {
     return common ? common->size : 0;
 }
 
+// An integer with its sign bit flipped, so that it sorts as unsigned, or else the eight bytes or
+// letters that follow the common prefix, with the first one highest.
 uint64 number_of(const KeyOrder& order, IndexTuple entry, Size prefix) {
     if (order.lead_is_integer()) return order.rank_of(entry) ^ PG_INT64_MIN;
     const Bytes whole = bytes_at(order.lead_kind(), KeyOrder::lead_of(entry));
     uint64 number = 0;
-    if (const Alphabet* alphabet = order.lead_alphabet()) {
-        number = alphabet->number_of(whole, prefix);
+    if (const CollationGuesser* guesser = order.lead_guesser()) {
+        number = guesser->number_of(whole, prefix);
     } else {
         memcpy(&number, whole.data + prefix, std::min(sizeof(number), whole.size - prefix));
         number = pg_ntoh64(number);
@@ -73,8 +79,9 @@ static_assert(kMostSortedEntries <= 1 << kPositionBits);
 
 int bit_width(uint64 value) { return value == 0 ? 0 : pg_leftmost_one_pos64(value) + 1; }
 
-// Fills items with a rank above each entry's position, and returns how many bits the ranks have.
-// NULLs share the rank of the lowest or highest value.
+// Fills items with a rank above each entry's position, and returns how many bits the ranks have. A
+// rank is the entry's number less the lowest one, without as many low bits as do not fit. NULLs get
+// the rank of the lowest or highest value.
 int rank_entries(const KeyOrder& order, const IndexTuple* entries, int count, uint64* items) {
     const Size prefix =
         order.lead_is_integer() ? 0 : common_prefix(order.lead_kind(), entries, count);
@@ -136,7 +143,8 @@ void sort_by_rank(const Sorting& how, IndexTuple* entries, int count) {
     pfree(memory);
 }
 
-// An estimate, from one bit for each hash value.
+// An estimate: each value's hash sets one bit in a table of eight bits for each entry, where few
+// distinct values collide.
 bool are_mostly_distinct(TupleDesc layout, int column, const IndexTuple* entries, int count) {
     const auto* type = TupleDescAttr(layout, column);
     auto* seen = static_cast<uint8*>(palloc0(count));

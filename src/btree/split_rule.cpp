@@ -1,6 +1,14 @@
+// Stock lists every point at which it could split the leaf, and sorts them by imbalance: how far
+// the free space on the two pages is from the ratio that the fill factor asks for. At a fill factor
+// f, the ideal is f * left_free = (100 - f) * right_free. Of the points whose free space is within
+// 5% of the items' size of the best one's, it takes the first that gives the shortest high key.
+//
+// The imbalance rises steadily from the rightmost point to the left. So usual_point() needs no
+// sort: it starts where the sign changes and walks outwards, each time to the side that is better
+// balanced. In any case that is not plain, the server's own function is asked.
 #include "btree/split_rule.h"
 
-#include "btree/draft.h"
+#include "btree/private_leaf.h"
 #include "btree/search.h"
 #include "btree/sort.h"
 #include "pg/compat.h"
@@ -80,8 +88,9 @@ SplitRule::Outcome SplitRule::fill(const IndexTuple* items, int count) const {
 // columns. There is no answer if all of them are between equal keys, or if rounding would decide
 // their order. Mirrors _bt_defaultinterval, _bt_strategy and _bt_bestsplitloc.
 std::optional<int> SplitRule::usual_point(const IndexTuple* items, int overflow, int used) const {
+    // The server cuts each imbalance down to whole bytes, so two that are this close might tie.
     constexpr int kRounding = 2 * kPercent;
-    const int tolerance = used / 20;
+    const int tolerance = used / 20;  // the server's LEAF_SPLIT_DISTANCE
     std::array<Point, MaxIndexTuplesPerPage> points;
     const int count =
         list_points(items, overflow, used, BTGetFillFactor(index_), tolerance, points.data());
@@ -94,12 +103,13 @@ std::optional<int> SplitRule::usual_point(const IndexTuple* items, int overflow,
     std::optional<int> best;
     const Point* balanced = nullptr;
     while (best_columns > fewest && (before >= 0 || after < count)) {
-        // Positive if the point before is the better balanced of the two.
-        const int tilt = before < 0       ? -kRounding
-                         : after == count ? kRounding
-                                          : points[after].imbalance + points[before].imbalance;
-        if (std::abs(tilt) < kRounding) return std::nullopt;
-        const Point& point = points[tilt > 0 ? before-- : after++];
+        // Positive if the point before is the better balanced of the two. Their signs differ, so
+        // the sum compares their sizes.
+        const int advantage = before < 0       ? -kRounding
+                              : after == count ? kRounding
+                                               : points[after].imbalance + points[before].imbalance;
+        if (std::abs(advantage) < kRounding) return std::nullopt;
+        const Point& point = points[advantage > 0 ? before-- : after++];
         if (balanced == nullptr) balanced = &point;
         if (std::abs(point.left_free - balanced->left_free) > tolerance ||
             std::abs(point.right_free - balanced->right_free) > tolerance) {
@@ -117,7 +127,7 @@ std::optional<int> SplitRule::usual_point(const IndexTuple* items, int overflow,
 
 // Leans on _bt_findsplitloc, which reads nothing but the page that it is shown.
 int SplitRule::servers_point(const IndexTuple* items, int overflow) const {
-    Draft full;
+    PrivateLeaf full;
     [[maybe_unused]] const bool fits = full.append(items, overflow);
     Assert(fits);
     bool overflow_goes_left = false;

@@ -97,7 +97,7 @@ class Appender {
 
 static_assert(std::is_trivially_destructible_v<Appender> &&
               std::is_trivially_destructible_v<LastLeaf> &&
-              std::is_trivially_destructible_v<Draft>);
+              std::is_trivially_destructible_v<PrivateLeaf>);
 
 }  // namespace
 

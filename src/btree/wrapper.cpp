@@ -2,7 +2,7 @@
 
 #include "btree/lookup.h"
 #include "btree/single.h"
-#include "btree/wanted.h"
+#include "btree/sought_key.h"
 #include "pg/btree_arrays.h"
 #include "settings/settings.h"
 
@@ -61,10 +61,11 @@ bool is_plain_btree(Relation index) {
            !IsCatalogRelation(index);
 }
 
-// Until it has been searched a few times, an index gets nothing of its own. It shares this routine,
-// which only counts.
-IndexAmRoutine watching;
+// Wrapping costs more than a few searches save. Until an index has had those, it points to this one
+// routine, which only counts them.
+IndexAmRoutine counting_routine;
 
+// One scan for that many elements is as good as many scans.
 bool has_long_array(IndexScanDesc scan) {
     constexpr Size kLongArrayBytes = 512;
     if (!pg::ends_with_array(scan)) return false;
@@ -76,7 +77,7 @@ bool has_long_array(IndexScanDesc scan) {
 // Returns whether the index has been wrapped for this scan.
 bool count_scan(IndexScanDesc scan) {
     constexpr int kScansBeforeWrapping = 8;
-    // Indexes that share a count are just wrapped sooner.
+    // Indexes whose OIDs collide here are just wrapped sooner.
     static std::array<uint8, 251> scans;
     uint8& count = scans[RelationGetRelid(scan->indexRelation) % scans.size()];
     if (++count < kScansBeforeWrapping && !has_long_array(scan)) return false;
@@ -84,59 +85,59 @@ bool count_scan(IndexScanDesc scan) {
     return wrap(scan->indexRelation) != nullptr;
 }
 
-bool get_watched_tuple(IndexScanDesc scan, ScanDirection direction) {
+bool count_and_get_tuple(IndexScanDesc scan, ScanDirection direction) {
     return !pg::has_position(scan) && count_scan(scan) ? get_tuple(scan, direction)
                                                        : btgettuple(scan, direction);
 }
 
-int64 get_watched_bitmap(IndexScanDesc scan, TIDBitmap* bitmap) {
+int64 count_and_get_bitmap(IndexScanDesc scan, TIDBitmap* bitmap) {
     return count_scan(scan) ? get_bitmap(scan, bitmap) : btgetbitmap(scan, bitmap);
 }
 
-void watch(Relation index, const ScanKeyData* conditions, int count) {
-    if (!is_plain_btree(index) || !Wanted::has_fitting_form(conditions, count)) return;
+void count_scans_of(Relation index, const ScanKeyData* conditions, int count) {
+    if (!is_plain_btree(index) || !SoughtKey::has_fitting_form(conditions, count)) return;
     static IndexAmRoutine stock;
-    if (watching.amgettuple == nullptr) {
+    if (counting_routine.amgettuple == nullptr) {
         // The comparison below sees the padding too.
         memcpy(&stock, index->rd_indam, sizeof(stock));
-        watching = stock;
-        watching.amgettuple = get_watched_tuple;
-        watching.amgetbitmap = get_watched_bitmap;
+        counting_routine = stock;
+        counting_routine.amgettuple = count_and_get_tuple;
+        counting_routine.amgetbitmap = count_and_get_bitmap;
     }
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the server zeroes the padding
     if (memcmp(index->rd_indam, &stock, sizeof(stock)) == 0) {
-        index->rd_indam = &watching;
+        index->rd_indam = &counting_routine;
     } else {
         wrap(index);
     }
 }
 
-bool watch_below(PlanState* node, void* /*context*/) {
+bool count_scans_below(PlanState* node, void* /*context*/) {
     if (IsA(node, IndexScanState)) {
         const auto* scan = reinterpret_cast<IndexScanState*>(node);
-        watch(scan->iss_RelationDesc, scan->iss_ScanKeys, scan->iss_NumScanKeys);
+        count_scans_of(scan->iss_RelationDesc, scan->iss_ScanKeys, scan->iss_NumScanKeys);
     } else if (IsA(node, IndexOnlyScanState)) {
         const auto* scan = reinterpret_cast<IndexOnlyScanState*>(node);
-        watch(scan->ioss_RelationDesc, scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
+        count_scans_of(scan->ioss_RelationDesc, scan->ioss_ScanKeys, scan->ioss_NumScanKeys);
     } else if (IsA(node, BitmapIndexScanState)) {
         const auto* scan = reinterpret_cast<BitmapIndexScanState*>(node);
-        watch(scan->biss_RelationDesc, scan->biss_ScanKeys, scan->biss_NumScanKeys);
+        count_scans_of(scan->biss_RelationDesc, scan->biss_ScanKeys, scan->biss_NumScanKeys);
     }
     // The server's walk is a noticeable part of a tiny statement.
     const bool is_simple = IsA(node, ModifyTableState) || IsA(node, ResultState) ||
                            IsA(node, SeqScanState) || IsA(node, IndexScanState) ||
                            IsA(node, IndexOnlyScanState);
     if (is_simple && node->initPlan == NIL && node->subPlan == NIL)
-        return node->lefttree != nullptr && watch_below(node->lefttree, nullptr);
-    return pg::walk_children(node, watch_below, nullptr);
+        return node->lefttree != nullptr && count_scans_below(node->lefttree, nullptr);
+    return pg::walk_children(node, count_scans_below, nullptr);
 }
 
 }  // namespace
 
-void wrap_scanned_indexes(PlanState* plan) { watch_below(plan, nullptr); }
+void wrap_scanned_indexes(PlanState* plan) { count_scans_below(plan, nullptr); }
 
 bool can_wrap(Relation index) {
-    return index->rd_indam->aminsert == insert || index->rd_indam == &watching ||
+    return index->rd_indam->aminsert == insert || index->rd_indam == &counting_routine ||
            is_plain_btree(index);
 }
 

@@ -1,4 +1,14 @@
 // Puts seqcache in front of a btree's insert and scan functions.
+//
+// Each relcache entry of an index points to an IndexAmRoutine. Wrapping points it to a copy with
+// three functions replaced, at the start of a btree::Index. That changes only this session's
+// memory. The copy lives in the entry's rd_indexcxt, so the two go together, and an entry that is
+// built afresh is stock's again. Leans on RelationReloadIndexInfo, which refreshes an open index
+// and leaves that pointer alone.
+//
+// Each replacement hands to btinsert, btgettuple or btgetbitmap whatever it cannot do, and each
+// keeps the btree's own scan state. So an index may be wrapped at any moment, even during a scan.
+// Catalogs, and indexes whose functions another extension has replaced, are left alone.
 #pragma once
 
 #include "btree/index.h"

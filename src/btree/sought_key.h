@@ -5,13 +5,13 @@
 
 namespace seqcache::btree {
 
-class Wanted {
+class SoughtKey {
   public:
     // Whether the conditions equate the index's first columns with a value each, the last perhaps
     // with an array's elements. A value that is computed at run time may be NULL now and not later.
     static bool has_fitting_form(const ScanKeyData* conditions, int count);
 
-    explicit Wanted(const Index& index) : index_(index) {}
+    explicit SoughtKey(const Index& index) : index_(index) {}
 
     // Returns false unless the conditions have such a form, and values that the index could hold.
     // `other_flags` may be set in them. Call it once.

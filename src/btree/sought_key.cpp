@@ -1,4 +1,4 @@
-#include "btree/wanted.h"
+#include "btree/sought_key.h"
 
 namespace seqcache::btree {
 namespace {
@@ -37,7 +37,7 @@ std::optional<int64> number_for(Oid equality, Datum value) {
 
 }  // namespace
 
-bool Wanted::has_fitting_form(const ScanKeyData* conditions, int count) {
+bool SoughtKey::has_fitting_form(const ScanKeyData* conditions, int count) {
     for (int i = 0; i < count; i++) {
         if (!equates(conditions[i], i, SK_ISNULL | (i == count - 1 ? SK_SEARCHARRAY : 0)))
             return false;
@@ -45,7 +45,7 @@ bool Wanted::has_fitting_form(const ScanKeyData* conditions, int count) {
     return count > 0;
 }
 
-bool Wanted::read(const ScanKeyData* conditions, int count, int other_flags) {
+bool SoughtKey::read(const ScanKeyData* conditions, int count, int other_flags) {
     tuple()->t_info = 0;
     for (int i = 0; i < count; i++) {
         const ScanKeyData& condition = conditions[i];
@@ -56,7 +56,7 @@ bool Wanted::read(const ScanKeyData* conditions, int count, int other_flags) {
     return count > 0;
 }
 
-inline bool Wanted::append_integer(const ScanKeyData& condition, Datum value) {
+inline bool SoughtKey::append_integer(const ScanKeyData& condition, Datum value) {
     const std::optional<int64> number = number_for(condition.sk_func.fn_oid, value);
     if (!number) return false;
     const auto store = [&](auto narrowed) {
@@ -75,7 +75,7 @@ inline bool Wanted::append_integer(const ScanKeyData& condition, Datum value) {
 }
 
 // Mirrors fill_val, except that a string keeps its header.
-bool Wanted::append(const ScanKeyData& condition, Datum value) {
+bool SoughtKey::append(const ScanKeyData& condition, Datum value) {
     constexpr Size kWord = MAXIMUM_ALIGNOF;
     const int position = columns_++;
     if (size_ + 2 * kWord > bytes_.size()) return false;

@@ -1,11 +1,11 @@
-#include "btree/alphabet.h"
+#include "btree/collation_guesser.h"
 
 #include "btree/search.h"
 
 namespace seqcache::btree {
 
 // Compares two strings of two characters each.
-bool Alphabet::is_less(uint16 a, char after_a, uint16 b, char after_b) const {
+bool CollationGuesser::is_less(uint16 a, char after_a, uint16 b, char after_b) const {
     struct alignas(varlena) Text {
         std::array<unsigned char, sizeof(varlena)> bytes;
     };
@@ -25,13 +25,19 @@ bool Alphabet::is_less(uint16 a, char after_a, uint16 b, char after_b) const {
                                            PointerGetDatum(&y))) < 0;
 }
 
-// Where first characters count for nothing, or as the same letter, the second ones decide.
-void Alphabet::learn(Character character) {
+// Finds a character's weight by putting it before two different letters. A collation compares the
+// letters of whole strings before their accents and case, so the second letters decide if the first
+// ones count as the same, or count for nothing.
+void CollationGuesser::learn(Character character) {
     const uint16 code = character.code;
+    // No letter is both below "e" and above "t". So the character was skipped, and "b" and "v" were
+    // compared.
     if (is_less(code, 'b', 'e', 'e') && is_less('t', 'e', code, 'v')) {
         weights_[code] = kIgnored;
         return;
     }
+    // The first known letter that is not below the character. If it is above it, the character is a
+    // new letter, and the later ones move up.
     const int place =
         bisect(0, letter_count_, [&](int i) { return is_less(letters_[i], 'e', code, 'b'); });
     const auto weight = static_cast<uint8>(kFirstWeight + place);

@@ -1,4 +1,4 @@
-// A leaf that is put together in private memory.
+// A leaf that is put together in private memory, so that failing to fit harms no shared page.
 #pragma once
 
 #include "btree/page.h"
@@ -19,9 +19,9 @@ inline void copy_item(char* to, IndexTuple item, Size size) {
 }
 
 // It starts as an empty leaf with no siblings.
-class Draft {
+class PrivateLeaf {
   public:
-    Draft() {
+    PrivateLeaf() {
         _bt_pageinit(page(), BLCKSZ);
         opaque()->btpo_flags = BTP_LEAF;
     }

@@ -12,9 +12,10 @@ namespace seqcache::btree {
 
 // Knows the characters of one byte, and in UTF-8 those of two, which cover the Latin, Greek,
 // Cyrillic, Hebrew and Arabic scripts.
-class Alphabet {
+class CollationGuesser {
   public:
-    Alphabet(FmgrInfo* comparison, Oid collation) : comparison_(comparison), collation_(collation) {
+    CollationGuesser(FmgrInfo* comparison, Oid collation)
+        : comparison_(comparison), collation_(collation) {
         weights_.fill(kUnseen);
     }
 
@@ -52,7 +53,7 @@ class Alphabet {
     static constexpr uint8 kUnknowable = PG_UINT8_MAX;
     static constexpr int kFirstWeight = kIgnored + 1;
     static constexpr int kBitsInSecondByte = 6;
-    static constexpr int kCodes = 1 << 11;
+    static constexpr int kCodes = 1 << 11;  // a UTF-8 character of two bytes has 11 bits
 
     struct Character {
         uint16 code;
