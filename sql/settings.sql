@@ -8,6 +8,7 @@ CREATE TABLE parent (id int PRIMARY KEY);
 INSERT INTO parent SELECT i FROM upto(3000);
 CREATE TABLE t (id serial PRIMARY KEY, parent int REFERENCES parent);
 CREATE INDEX ON t (parent);
+CREATE TABLE tokens (id uuid DEFAULT gen_random_uuid() CHECK (id IS NOT NULL));
 CREATE TABLE late (parent int REFERENCES parent INITIALLY DEFERRED);
 CREATE TABLE merged (id int PRIMARY KEY, i int);
 CREATE INDEX ON merged (i);
@@ -24,6 +25,7 @@ BEGIN
     INSERT INTO t (parent) VALUES (1);
     INSERT INTO merged SELECT i, i FROM upto(100) ON CONFLICT (id) DO UPDATE SET i = 0;
     UPDATE merged SET i = -i;
+    FOR n IN 1..40 LOOP INSERT INTO tokens DEFAULT VALUES; END LOOP;
     INSERT INTO late VALUES (1), (1), (2);
     SET CONSTRAINTS ALL IMMEDIATE;
     ASSERT (SELECT min(seqcache.nextval('t_id_seq') + seqcache.currval('t_id_seq')) FROM upto(9)) = 4004;

@@ -2,6 +2,7 @@
 
 #include "pg/partitions.h"
 #include "pg/table_note.h"
+#include "reuse/expressions.h"
 
 namespace seqcache::batch {
 namespace {
@@ -22,8 +23,9 @@ Target& Router::add_target(ResultRelInfo* table) {
             drawn = bms_add_member(drawn, i + 1);
         }
     }
-    if (table->ri_IndexRelationDescs == nullptr)
-        ExecOpenIndices(table, statement_.on_conflict != ONCONFLICT_NONE);
+    const bool is_speculative = statement_.on_conflict != ONCONFLICT_NONE;
+    if (table->ri_IndexRelationDescs == nullptr) ExecOpenIndices(table, is_speculative);
+    if (is_root) reuse::supply_expressions(table, estate, is_speculative);
     targets_.push_back(target_of(table) = pg::make<Target>(&statement_, table, format, drawn));
     return *target_of(table);
 }

@@ -1,6 +1,7 @@
 #include "batch/source.h"
 
 #include "batch/values.h"
+#include "uuid/random.h"
 
 namespace seqcache::batch {
 namespace {
@@ -43,6 +44,7 @@ Source::Source(PlanState* node, eligibility::Effects below) : node_(node) {
     reads_input_ = (IsA(node, SubqueryScanState) || IsA(node, ValuesScanState)) &&
                    node->qual == nullptr && node->instrument == nullptr && node->subPlan == NIL;
     if (!(reads_input_ && find_picks()) && !ids_.columns().empty()) take_ids_out_of_projection();
+uuid::draw_ahead_for(node);
 }
 
 std::optional<Source::Pick> Source::pick_for(const Expr* expression) {

@@ -4,7 +4,10 @@
 #include "copy/triggers.h"
 #include "hooks/unbatched.h"
 #include "pg/catalog.h"
+#include "pg/parsing.h"
 #include "pg/triggers.h"
+#include "reuse/expressions.h"
+#include "uuid/random.h"
 
 namespace seqcache::copy {
 namespace {
@@ -52,6 +55,7 @@ void end_statement(ModifyTableState* node) {
 Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
             batch::Writer& writer) {
     for (const batch::IdColumn& id : ids.columns()) pg::skip_copy_default(copy, id.column);
+    for (int i = 0; i < copy->num_defaults; i++) uuid::draw_ahead_for(pg::missing_default(copy, i));
     Intake intake(copy, &writer, ids, start);
     CopyTriggers triggers;
     ErrorContextCallback context{error_context_stack, Intake::add_context, &intake};
@@ -112,6 +116,7 @@ uint64 copy_rows(CopyFromState copy, ParseState* parser, batch::Ids ids,
     if (has_stale_facts) writer.batch().hold_single_rows();
 
     const uint64 rows = load(copy, {node, nullptr, 0, 0, false}, ids, writer).rows;
+    reuse::note_statement(estate, epoch);
     end_statement(node);
     MemoryContextSwitchTo(caller);
     FreeExecutorState(estate);

@@ -25,7 +25,10 @@ namespace seqcache {
     X(WriteSetEntries, "write_set_entries", "index entries collected from stock code") \
     X(SingleRowStatements, "single_row_statements", \
       "writing statements with neither batches nor a write set") \
+    X(ReusedExpressions, "reused_expressions", \
+      "statements that got their table's constraints and index expressions ready compiled") \
     X(SequenceValues, "sequence_values", "values drawn straight from a sequence's page") \
+    X(RandomUuids, "random_uuids", "random uuids made from bytes that were drawn ahead") \
     X(CurrvalHits, "currval_hits", "currval calls answered from the cache") \
     X(IndexAppends, "index_appends", "btree entries added after an index's last key") \
     X(IndexRunEntries, "index_run_entries", "btree entries added elsewhere") \

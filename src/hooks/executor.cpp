@@ -1,13 +1,16 @@
 #include "hooks/executor.h"
 
 #include "btree/wrapper.h"
+#include "hooks/first_row.h"
 #include "hooks/report.h"
 #include "hooks/unbatched.h"
 #include "hooks/writing_node.h"
 #include "pg/catalog.h"
 #include "pg/explain.h"
 #include "pg/modify_table.h"
+#include "reuse/expressions.h"
 #include "settings/settings.h"
+#include "uuid/random.h"
 
 namespace seqcache::hooks {
 namespace {
@@ -22,10 +25,13 @@ eligibility::Situation situation_at_start(const QueryDesc* query, bool is_partia
 }
 
 // Reports a node that plainly stays with stock code. Returns false for any other.
-bool is_left_to_stock(const ModifyTableState* node) {
+bool is_left_to_stock(ModifyTableState* node) {
     const std::optional<eligibility::Verdict> verdict = eligibility::judge_at_a_glance(node);
-    if (verdict) report(node, *verdict);
-    return verdict.has_value();
+    if (!verdict) return false;
+    report(node, *verdict);
+    supply_expressions_with_first_row(node);
+if (node->operation == CMD_INSERT) uuid::draw_ahead_for(outerPlanState(node));
+    return true;
 }
 
 // The writing nodes of a statement's WITH clauses. Those that are not read to their end go on in
@@ -47,6 +53,7 @@ class WithClauses {
 
     void finish() const {
         for (WritingNode* node : nodes_) node->end();
+reuse::note_statement(estate_, first_epoch_);
         wrap_indexes_and_key_checks(estate_);
     }
 
@@ -64,6 +71,7 @@ class WithClauses {
     static TupleTableSlot* pull(PlanState* node) { return find<&WritingNode::reads>(node).pull(); }
 
     EState* estate_;
+uint64 first_epoch_ = pg::catalog_epoch;
     pg::Vector<WritingNode*> nodes_;
     Epilogue epilogue_;
 };
@@ -103,12 +111,13 @@ pg_noinline void run_writing(QueryDesc* query, ScanDirection direction,
                              uint64 count SEQCACHE_RUN_ONCE_PARAMETER) {
     EState* estate = query->estate;
     const PlannedStmt* statement = query->plannedstmt;
+    const uint64 first_epoch = pg::catalog_epoch;
     const WithClauses* clauses = nullptr;
     if (statement->hasModifyingCTE) {
         in_memory_of(estate, [&] { clauses = pg::make<WithClauses>(query); });
     }
     const auto run = [&] { next_run(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT); };
-    const auto* top = reinterpret_cast<ModifyTableState*>(query->planstate);
+    auto* top = reinterpret_cast<ModifyTableState*>(query->planstate);
     if (IsA(top, ModifyTableState) && !is_left_to_stock(top)) {
         run_with_top_node(query, count, run);
     } else {
@@ -118,6 +127,7 @@ pg_noinline void run_writing(QueryDesc* query, ScanDirection direction,
         in_memory_of(estate, [&] { clauses->flush(); });
     } else if (query->operation != CMD_DELETE &&
                (estate->es_processed > 0 || !statement->canSetTag)) {
+reuse::note_statement(estate, first_epoch);
         wrap_indexes_and_key_checks(estate);
     }
 }

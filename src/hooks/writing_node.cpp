@@ -1,6 +1,7 @@
 #include "hooks/writing_node.h"
 
 #include "eligibility/targets.h"
+#include "hooks/first_row.h"
 #include "hooks/report.h"
 #include "hooks/unbatched.h"
 #include "pg/modify_table.h"
@@ -52,7 +53,7 @@ TupleTableSlot* WritingNode::pull() {
         flush();
         return row;
     }
-    rows_pulled_++;
+    if (++rows_pulled_ == 1) supply_expressions(node_);
     if (by_row_ != nullptr && rows_pulled_ > eligibility::kRowsBeforeWriteSet) {
         by_row_->before_row(row);
     } else if (is_verdict_final_ && rows_pulled_ > 1 && (rows_pulled_ & (rows_pulled_ - 1)) == 0) {

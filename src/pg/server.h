@@ -76,6 +76,7 @@ SEQCACHE_EXPORT_BEGIN
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "common/int.h"
+#include "executor/execExpr.h"
 #include "executor/execPartition.h"
 #include "executor/executor.h"
 #include "executor/nodeModifyTable.h"
@@ -127,6 +128,7 @@ SEQCACHE_EXPORT_BEGIN
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
+#include "utils/uuid.h"
 #include "utils/varlena.h"
 
 #if PG_VERSION_NUM >= 180000

@@ -129,3 +129,10 @@ def test_refused_partition(outcome, plans, keys, error):
     refused, probes = outcome(f"SET plan_cache_mode = {plans}", refuse_table("vault.high"), load)
     assert refused == error
     assert probes > 0 or plans == "auto"
+
+
+def test_a_busy_tables_constraint_is_still_shown_to_the_hook(outcome):
+    error, _ = outcome("CREATE TABLE IF NOT EXISTS busy (s text CHECK (initcap(s) = s))",
+                       *["INSERT INTO busy VALUES ('A')"] * 40,
+                       refusal("function", "initcap", "regproc"), "INSERT INTO busy VALUES ('A')")
+    assert error == "function refused to postgres"
