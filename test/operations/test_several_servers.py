@@ -79,3 +79,26 @@ def test_a_logical_subscriber_receives_every_row(start_server, counters, setting
     assert subscriber.query("SELECT moved FROM seqcache.repair(false)") == [(True,)]
     draw = "SELECT nextval('t_id_seq')"
     assert subscriber.query(draw) == publisher.query(draw)
+
+
+def test_a_subscriber_s_workers_take_no_fast_path(start_server, counters):
+    publisher = start_server(wal_level="logical")
+    subscriber = start_server(**PRELOAD)
+    for server in (publisher, subscriber):
+        server.query(f"CREATE TABLE t {COLUMNS}; CREATE INDEX ON t (account)")
+    subscriber.query("CREATE EXTENSION seqcache")
+    insert = "INSERT INTO t SELECT n, mod(n, 50), n FROM generate_series(%s, %s) n"
+    publisher.query(f"{insert}; CREATE PUBLICATION everything FOR TABLE t", [1, 5000])
+    subscriber.query("CREATE SUBSCRIPTION everything CONNECTION %s PUBLICATION everything",
+                     [publisher.dsn()])
+    subscriber.wait_until("SELECT srsubstate = 'r' FROM pg_subscription_rel")
+    publisher.query(f"{insert}; UPDATE t SET account = -account; DELETE FROM t WHERE id <= 100",
+                    [5001, 10000])
+    subscriber.wait_until("SELECT count(*) = 9900 FROM t")
+    contents = "SELECT * FROM t ORDER BY id"
+    assert subscriber.query(contents) == publisher.query(contents)
+    assert {name: value for name, value in counters(subscriber).items() if value} == {}
+
+    # The same rows from a client are batched, so it is not the table that is in the way.
+    subscriber.query(insert, [10001, 15000])
+    assert counters(subscriber)["insert_rows"] == 5000
