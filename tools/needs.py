@@ -32,7 +32,7 @@ _WITHOUT_PYTEST = {
 }
 _BESIDES_PYTEST = {
     "clients": {"python3-psycopg", "python3-django", "python3-sqlalchemy", "ruby-activerecord",
-                "ruby-pg", "pgbouncer"},
+                "ruby-pg", "pgbouncer", "default-jdk-headless", "libpostgresql-jdbc-java"},
     "declining": COUNTING,
     "lint": {"clang-format", "clang-tidy", "python3-mypy", "python3-flake8", "shellcheck",
              "libperl-critic-perl", "ruby"},

@@ -1,6 +1,6 @@
 """Real client libraries get the right id for each object, directly and through PgBouncer.
 
-Each program in apps/ creates a schema, stores a book for each title that it reads, with the call
+Each script in apps/ creates a schema, stores a book for each title that it reads, with the call
 that it is given, and prints the ids that its library reported.
 """
 
@@ -15,15 +15,13 @@ from pathlib import Path
 import psycopg2
 import pytest
 
+from books import NUMBERED, TITLES
 from tools.system import need, run, scratch_directory, server_user
 
 APPS = Path(__file__).parent / "apps"
 
 # CLIENT_PYTHON names an interpreter that has other releases of the Python clients.
 PYTHON = os.environ.get("CLIENT_PYTHON", sys.executable)
-
-# Not in sorted order, so that ids matched to objects by anything but position come out wrong.
-TITLES = [f"l'été {number * 37 % 300}" for number in range(300)]
 
 BATCHED = [
     ("psycopg", "unnest", "insert_rows"),
@@ -63,7 +61,7 @@ def store_books(server, database):
                      {**server.env(database), "PGHOST": host}, input=json.dumps(TITLES))
         ids = json.loads(output.splitlines()[-1])
         stored = server.query("SELECT id, title FROM book ORDER BY id", dbname=database)
-        assert list(zip(ids, TITLES)) == stored == list(enumerate(TITLES, 1))
+        assert list(zip(ids, TITLES)) == stored == NUMBERED
         return dict(server.query("SELECT counter, value FROM seqcache.stats", dbname=database))
 
     return store
@@ -108,6 +106,13 @@ def test_single_rows_get_appends_and_probes(store_books, client, call):
     assert counters["declined_few_rows"] >= len(TITLES)
     assert counters["index_appends"] > len(TITLES) / 2
     assert counters["fkey_probes"] + counters["fkey_memo_hits"] == len(TITLES)
+
+
+def test_single_rows_get_appends_from_a_session_s_second_statement(books):
+    books.query("INSERT INTO book (title) VALUES ('a')")
+    assert "index_appends" not in books.counted()
+    books.query("INSERT INTO book (title) VALUES ('b'); INSERT INTO book (title) VALUES ('c')")
+    assert books.counted()["index_appends"] == len(["id", "author_id", "title"])
 
 
 @pytest.mark.parametrize("client, call, counter", POOLED)
