@@ -1,7 +1,7 @@
 EXTENSION = seqcache
 MODULE_big = seqcache
 # The server installs a version by running the first script and then each update.
-DATA = sql/seqcache--0.1.0.sql sql/seqcache--0.1.0--0.2.0.sql
+DATA = sql/seqcache--0.1.0.sql sql/seqcache--0.1.0--0.2.0.sql sql/seqcache--0.2.0--0.3.0.sql
 OBJS = $(patsubst $(srcdir)/%.cpp,%.o,$(sort $(wildcard $(srcdir)/src/*.cpp $(srcdir)/src/*/*.cpp)))
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
