@@ -1,4 +1,4 @@
-"""A database whose extension is at 0.1.0, before and after ALTER EXTENSION UPDATE."""
+"""A database whose extension is at an earlier release, before and after ALTER EXTENSION UPDATE."""
 
 import hashlib
 from contextlib import closing
@@ -11,7 +11,12 @@ from tools.system import ROOT
 MEMBERS = """
     SELECT pg_describe_object(classid, objid, 0), obj_description(objid, classid::regclass::text),
            pg_get_functiondef(p.oid), p.proacl::text, pg_get_viewdef(c.oid), c.relacl::text,
-           ARRAY(SELECT (attname, atttypid::regtype, attcollation)::text
+           c.reloptions, t.typacl::text,
+           ARRAY(SELECT initprivs::text FROM pg_init_privs
+                 WHERE (classoid, objoid) = (classid, objid) ORDER BY objsubid),
+           (SELECT nspacl::text FROM pg_namespace WHERE nspname = 'seqcache'),
+           ARRAY(SELECT (attname, atttypid::regtype, attcollation, attacl,
+                         col_description(attrelid, attnum))::text
                  FROM pg_attribute WHERE attrelid IN (c.oid, t.typrelid) ORDER BY attnum)
     FROM pg_depend
     LEFT JOIN pg_proc p ON (p.tableoid, p.oid) = (classid, objid)
@@ -19,15 +24,22 @@ MEMBERS = """
     LEFT JOIN pg_type t ON (t.tableoid, t.oid) = (classid, objid)
     WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'seqcache')
     ORDER BY 1"""
+USERS_DEFINITIONS = """
+    SELECT definition FROM pg_views WHERE schemaname = 'public'
+    UNION ALL SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef ORDER BY 1"""
 UPDATE = "ALTER EXTENSION seqcache UPDATE"
 
+# Databases have these scripts' objects already, so a change belongs in a new update script.
+RELEASED = {"0.1.0": "a778a2b66f5b5ce8f1a9425ff9c6a882b809c0a7",
+            "0.1.0--0.2.0": "3229858c6a9fbe761ef9758e787bbe059c5f19f6"}
 
-@pytest.fixture
-def current_members(cursor):
-    """Takes the database back to 0.1.0, and gives what a fresh installation had."""
+
+@pytest.fixture(params=[script.split("--")[-1] for script in RELEASED])
+def current_members(request, cursor):
+    """Takes the database back to each release, and gives what a fresh installation had."""
     cursor.execute(MEMBERS)
     members = cursor.fetchall()
-    cursor.execute("DROP EXTENSION seqcache; CREATE EXTENSION seqcache VERSION '0.1.0'")
+    cursor.execute("DROP EXTENSION seqcache; CREATE EXTENSION seqcache VERSION %s", [request.param])
     return members
 
 
@@ -36,10 +48,11 @@ def rows(cursor, query):
     return cursor.fetchall()
 
 
-def test_the_released_script_is_unchanged():
-    # Databases have these objects already, so a change belongs in an update script.
-    script = (ROOT / "sql/seqcache--0.1.0.sql").read_bytes()
-    assert hashlib.sha1(script).hexdigest() == "a778a2b66f5b5ce8f1a9425ff9c6a882b809c0a7"
+def test_the_released_scripts_are_unchanged():
+    digests = {path.stem.removeprefix("seqcache--"): hashlib.sha1(path.read_bytes()).hexdigest()
+               for path in ROOT.glob("sql/seqcache--*.sql")
+               if not path.stem.endswith(META["version"])}
+    assert digests == RELEASED
 
 
 def test_an_update_equals_a_fresh_installation(cursor, current_members):
@@ -59,7 +72,12 @@ def test_users_objects_work_before_and_after(cursor):
         CREATE VIEW mend AS SELECT * FROM seqcache.repair(dry_run => false);
         CREATE VIEW fast AS SELECT * FROM seqcache.tables WHERE insert_batched;
         CREATE VIEW work AS SELECT * FROM seqcache.stats WHERE session_value > 0;
-        REVOKE SELECT ON seqcache.sequences FROM PUBLIC""")
+        CREATE VIEW ids AS SELECT seqcache.currval('s'), seqcache.nextvals('s', 1);
+        CREATE VIEW one AS SELECT * FROM seqcache.describe_table('t');
+        REVOKE SELECT ON seqcache.sequences FROM PUBLIC;
+        GRANT SELECT (problem) ON seqcache.sequences TO pg_monitor;
+        REVOKE EXECUTE ON FUNCTION seqcache.repair FROM PUBLIC;
+        GRANT EXECUTE ON FUNCTION seqcache.reset_stats TO pg_monitor""")
 
     def use(imported):
         cursor.execute("INSERT INTO t VALUES (%s)", [imported])
@@ -69,16 +87,25 @@ def test_users_objects_work_before_and_after(cursor):
         cursor.execute("""SELECT seqcache.reset_stats();
                           INSERT INTO t SELECT FROM generate_series(1, 1000)""")
         assert {("insert_rows",), ("fkey_probes",)} <= set(rows(cursor, "SELECT counter FROM work"))
-        assert rows(cursor, "SELECT seqcache.currval('s'), seqcache.nextvals('s', 1)") == [
-            (imported + 1000, imported + 1001)]
+        assert rows(cursor, "TABLE ids") == [(imported + 1000, imported + 1001)]
         assert rows(cursor, "SELECT count(*) FROM sick") == [(0,)]
         assert ("t",) in rows(cursor, "SELECT table_name::text FROM fast")
-        assert rows(cursor, """SELECT has_table_privilege('public', 'seqcache.sequences', 'SELECT')
-                            """) == [(False,)]
+        assert rows(cursor, "SELECT insert_batched FROM one") == [(True,)]
+        assert rows(cursor, """
+            SELECT has_table_privilege('public', 'seqcache.sequences', 'SELECT'),
+                   has_column_privilege('pg_monitor', 'seqcache.sequences', 'problem', 'SELECT'),
+                   has_function_privilege('public', 'seqcache.repair(boolean)', 'EXECUTE'),
+                   has_function_privilege('pg_monitor', 'seqcache.reset_stats()', 'EXECUTE')
+            """) == [(False, True, False, True)]
 
     use(100)
+    definitions = rows(cursor, USERS_DEFINITIONS)
     cursor.execute(UPDATE)
+    assert rows(cursor, USERS_DEFINITIONS) == definitions
     use(5000)
+    assert rows(cursor, """SELECT rows, level FROM seqcache.compare(
+                               'INSERT INTO t SELECT FROM generate_series(1, 1000)')""") == [
+        (1000, "batches")]
 
 
 @pytest.mark.usefixtures("current_members")
