@@ -1,7 +1,7 @@
 """A bar chart of speed-ups, as SVG."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from html import escape
 
 from bench.result import Result
@@ -20,8 +20,9 @@ def line(x1: float, y1: float, x2: float, y2: float, stroke: str) -> str:
     return f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{stroke}"/>'
 
 
-def draw(results: Sequence[Result], server: str) -> str:
-    most = math.ceil(max(max(result.ratios()) for result in results))
+def draw(results: Mapping[str, Result], server: str) -> str:
+    """One bar for each label."""
+    most = math.ceil(max((max(result.ratios()) for result in results.values()), default=1))
     bottom = TOP + ROW * len(results)
     title = f"Speed-up with seqcache over stock {server}"
 
@@ -34,9 +35,9 @@ def draw(results: Sequence[Result], server: str) -> str:
     for tick in range(1, most + 1, math.ceil(most / 10)):
         parts += [line(x(tick), TOP, x(tick), bottom, GRID),
                   text(x(tick), bottom + 18, "stock" if tick == 1 else f"{tick}x", "middle", FAINT)]
-    for number, result in enumerate(results):
+    for number, (label, result) in enumerate(results.items()):
         y, ratios = TOP + ROW * (number + 0.5), result.ratios()
-        parts += [text(LEFT - 10, y + 4, result.job.title, "end"),
+        parts += [text(LEFT - 10, y + 4, label, "end"),
                   f'<rect x="{LEFT}" y="{y - BAR / 2}" width="{x(result.ratio) - LEFT:.1f}" '
                   f'height="{BAR}" fill="{BLUE}"/>',
                   line(x(min(ratios)), y, x(max(ratios)), y, INK),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, auto
 from pathlib import Path
 
 NO_SLOWER = 1.0
@@ -21,6 +21,13 @@ class Via(Enum):
     @property
     def prepares(self) -> bool:
         return self in (Via.PREPARED, Via.PIPELINE)
+
+
+class PeerWork(Enum):
+    """What other database engines do in a job's place."""
+
+    KEYED = auto()
+    CSV = auto()
 
 
 @dataclass(frozen=True)
@@ -61,12 +68,13 @@ class Job:
     sessions: int = 1  # times to start afresh within one measurement
     warm: str = ""  # runs in each measured session before the clock starts
     export: str = ""  # COPY ... TO ':file', which writes the input of statement `:n`
+    dump: tuple[str, ...] = ()  # or the arguments with which pg_dump writes `:file`
     variables: Mapping[str, str] = field(default_factory=dict)
     sizes: Mapping[str, int] = field(default_factory=dict)  # variables that --scale multiplies
     restore: bool = True  # False if the work leaves the tables as they were
     shared_buffers_mb: int = 256
     more_arms: tuple[Arm, ...] = ()
-    other_engines: bool = False
+    peer_work: PeerWork | None = None
     wal_saving: float | None = None  # least stock / seqcache
     index_growth: float | None = None  # most seqcache / stock
     extra_memory_mb: int | None = None  # most above stock
@@ -75,7 +83,7 @@ class Job:
     large: bool = False
     extra: bool = False  # left out unless it is asked for
     usual_rounds: int | None = None  # None leaves the number to the clock
-    demo: str = ""  # the job's label in the demo and the chart, if it is in them
+    demo: str = ""  # the job's label in the demo, if it is in it
 
     @property
     def arms(self) -> tuple[Arm, ...]:

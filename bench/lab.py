@@ -18,6 +18,7 @@ from tools.system import ToolError, hand_over, run
 SETTINGS: Settings = {
     "autovacuum": "off", "checkpoint_timeout": "1d", "max_wal_size": "64GB", "min_wal_size": "1GB",
     "jit": "off", "max_parallel_workers_per_gather": 0, "max_locks_per_transaction": 256,
+    "timezone": "UTC",
 }
 WARM_WAL_SEGMENTS = 16
 PAGES_PER_MB = 128
@@ -34,6 +35,7 @@ class Lab:
         self.warmth = 0 if instructions else min(scale, 1)
         self.instructions = instructions
         self.inputs = server.directory / "inputs"
+        self.first_input = self.inputs / "input_0"
         self.cores = os.sched_getaffinity(0)
         self.databases: dict[str, str] = {}
         self.booted: tuple[int, bool] | None = None
@@ -52,6 +54,8 @@ class Lab:
         hand_over(self.inputs)
         if exports := Script(job, inputs=self.inputs).exports():
             self.server.query(exports, dbname=database)
+        if job.dump:
+            self.server.client("pg_dump", *job.dump, "-f", self.first_input, dbname=database)
         if not job.restore and self.warmth:
             self.server.query(PREWARM, dbname=database)
 

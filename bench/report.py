@@ -1,17 +1,16 @@
-"""Results as a ranked table, for the terminal and for the manual."""
+"""Results as ranked tables for the terminal."""
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from statistics import median
 
+from bench.jobs.apps import APPS, FORMS, MEDIAN_TARGET, App
 from bench.result import Result
-from tools.system import ToolError
 
 Row = list[str]
+AppRatios = dict[App, dict[str, float]]  # by table, then by form
 
 HEADINGS = ["job", "sent by", "stock", "seqcache", "ratio", "spread", "target", "verdict",
             "memory", "also"]
-MARKED = re.compile(r"(?<=<!-- results -->\n).*(?=<!-- /results -->)", re.DOTALL)
 
 
 def amount(cost: float, instructions: bool) -> str:
@@ -51,11 +50,36 @@ def demo(results: Sequence[Result]) -> str:
          f"{result.ratio:.1f}x"] for result in results)])
 
 
-def write_markdown(page: Path, caption: str, rows: Sequence[Row]) -> None:
-    """Replaces what stands between the page's markers."""
-    table = "".join(f"| {' | '.join(row)} |\n"
-                    for row in (HEADINGS, ["---"] * len(HEADINGS), *rows))
-    text, found = MARKED.subn(lambda _: f"{caption} {tally(rows)}\n\n{table}", page.read_text())
-    if not found:
-        raise ToolError(f"{page} lacks the markers <!-- results --> and <!-- /results -->")
-    page.write_text(text)
+def app_ratios(results: Mapping[str, Result]) -> AppRatios:
+    """The speed-ups that were measured at 1,000 rows a statement into filled tables."""
+    ratios = {app: {form: result.ratio for form in FORMS
+                    if (result := results.get(f"apps/{app.name}-{form}-1000-filled"))}
+              for app in APPS}
+    return {app: forms for app, forms in ratios.items() if forms}
+
+
+def form_medians(ratios: AppRatios) -> dict[str, float]:
+    return {form: median(found) for form in FORMS
+            if (found := [forms[form] for forms in ratios.values() if form in forms])}
+
+
+def apps(ratios: AppRatios) -> str:
+    """The tables, ranked by the median of their forms."""
+    def row(name: str, forms: Mapping[str, float], middle: float) -> Row:
+        return [name, *(f"{forms[form]:.2f}x" if form in forms else "" for form in FORMS),
+                f"{middle:.2f}x"]
+
+    middles = {app: median(forms.values()) for app, forms in ratios.items()}
+    overall = median(middles.values())
+    table = aligned([["1,000 rows, filled", *FORMS.values(), "median"],
+                     *(row(app.name, ratios[app], middles[app])
+                       for app in sorted(middles, key=middles.__getitem__)),
+                     row("median", form_medians(ratios), overall)])
+    return f"{table}  target {MEDIAN_TARGET}x {'met' if overall >= MEDIAN_TARGET else 'MISSED'}"
+
+
+def full(results: Mapping[str, Result], instructions: bool) -> str:
+    rows = ranked(list(results.values()), instructions)
+    ratios = app_ratios(results)
+    return "\n\n".join([aligned([HEADINGS, *rows]), *([apps(ratios)] if ratios else []),
+                        tally(rows)])

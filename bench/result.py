@@ -46,6 +46,12 @@ class Result:
                        for arm in (STOCK, SEQCACHE))
         return stock, ours
 
+    @property
+    def index_growth(self) -> float | None:
+        """The indexes' size against stock's, if the job writes to any."""
+        stock, ours = self.medians("index_bytes")
+        return ours / stock if stock and self.job.restore else None
+
     def idle_counters(self) -> list[str]:
         """The job's counters that did not rise in some round: their path was not taken."""
         return [counter for counter in self.job.counters
@@ -71,10 +77,11 @@ class Result:
             stock, ours = self.medians("wal_bytes")
             checks.append(Check(f"WAL {stock / ours:.2f}x less (≥ {least:g})",
                                 stock >= ours * least))
-        if most := self.job.index_growth:
-            stock, ours = self.medians("index_bytes")
-            checks.append(Check(f"index size {ours / stock:.2f}x (≤ {most:g})",
-                                ours <= stock * most))
+        growth, most = self.index_growth, self.job.index_growth
+        if growth and most:
+            checks.append(Check(f"index size {growth:.2f}x (≤ {most:g})", growth <= most))
+        elif growth and self.job.clients > 1:  # An index that sessions load together may be larger.
+            checks.append(Check(f"index size {growth:.2f}x"))
         return checks
 
     def _memory_checks(self, others: Mapping[str, "Result"]) -> list[Check]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from bench.engines import Engine
-from bench.job import Job
+from bench.job import Job, PeerWork
 from bench.lab import Lab
 from bench.result import Result, Sample
 
@@ -17,13 +17,13 @@ def compare(lab: Lab, job: Job, rounds: int | None, engines: Mapping[str, Engine
 
     Without a number of rounds, a quick job gets more of them.
     """
-    def on_engine(engine: Engine) -> Sample:
-        return Sample(engine(job.rows))
+    def on_engine(engine: Engine, work: PeerWork) -> Sample:
+        return Sample(engine(work, job.rows, lab.first_input))
 
     arms: dict[str, Callable[[], Sample]] = {arm.name: partial(lab.measure, job, arm)
                                              for arm in job.arms}
-    if job.other_engines:
-        arms |= {name: partial(on_engine, engine) for name, engine in engines.items()}
+    if work := job.peer_work:
+        arms |= {name: partial(on_engine, engine, work) for name, engine in engines.items()}
     rounds = rounds or job.usual_rounds
     lab.set_up(job)
     order = list(arms)

@@ -13,17 +13,17 @@ from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bench import chart, report
+from bench import page, record, report, shown
 from bench.engines import ENGINES
 from bench.job import NO_SLOWER, SEQCACHE, Job
 from bench.jobs import GROUPS, JOBS
 from bench.lab import SETTINGS, Lab
-from bench.result import Result
+from bench.record import Record
 from bench.rounds import compare
 from bench.script import Script, scaled
 from tools.installation import Postgres, chosen_postgres, staged
 from tools.server import Server
-from tools.system import ROOT, ToolError
+from tools.system import BUILD, ROOT, ToolError
 
 DEMO_ROUNDS = 5
 COUNTED_SHARE = 0.2  # of a job's work, since callgrind is some fifty times slower
@@ -34,12 +34,18 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("--only", nargs="+", metavar="NAME",
         help=f"jobs by name, shell pattern or group ({', '.join(GROUPS)})")
+    add("--page", action="store_true", help="only jobs that docs/benchmarks.md shows, with engines")
     add("--large", action="store_true", help="add the jobs of millions of rows")
     add("--all", action="store_true", help="the whole matrix of apps, not a selection from it")
-    add("--engines", action="store_true", help="add MariaDB and SQLite arms to keyed/serial")
+    add("--engines", action="store_true", help="add MariaDB and SQLite arms where a job has them")
     add("--rounds", type=int, help="rounds per job (default: 3, and up to 9 for a quick job)")
     add("--scale", type=float, default=1, help="multiply table sizes and work (default: 1)")
     add("--pg-config", metavar="PATH", help="the server to use (default: $PG_CONFIG, then PATH)")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--save", type=Path, metavar="FILE",
+           help="where the results go, as JSON (default: a new file in build/bench/)")
+    source("--from", dest="saved", nargs="+", type=Path, metavar="FILE",
+           help="report saved results instead of measuring")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--list", action="store_true", help="list the jobs and their targets")
     mode("--show", action="store_true", help="print the jobs' schemas and scripts")
@@ -47,8 +53,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     mode("--instructions", action="store_true",
          help="count instructions, by default of the jobs that must only be no slower")
     mode("--write", nargs="?", type=Path, const=ROOT / "docs/benchmarks.md", metavar="PAGE",
-         help="put the table into docs/benchmarks.md, or PAGE, and the chart beside it")
+         help="put the tables into docs/benchmarks.md, or PAGE, and the chart beside it")
     options = parser.parse_args(arguments)
+    options.engines |= options.page
     if not 0 < options.scale < math.inf or (options.rounds is not None and options.rounds < 1):
         parser.error("--scale and --rounds must be positive")
     if options.instructions and options.engines:
@@ -70,6 +77,10 @@ def select(options: argparse.Namespace) -> list[Job]:
         if not any(matches(job, pattern) for job in JOBS):
             raise ToolError(f"no job matches {pattern}; --list --large --all names them all")
     jobs = [job for job in JOBS if any(matches(job, pattern) for pattern in patterns)]
+    if options.page:
+        jobs = [job for job in jobs if shown.shows(job.name)]
+        if not jobs:
+            raise ToolError("the page shows none of these jobs")
     if options.demo and not options.only:
         jobs = [job for job in jobs if job.demo]
     if options.instructions and not options.only:
@@ -83,6 +94,8 @@ def show(job: Job) -> str:
     script = Script(job, SEQCACHE)
     return "\n".join([f"-- {job.name}: after bench/harness.sql, set up with",
                       script.fill(job.schema), script.exports(),
+                      *([f"-- and make its input with pg_dump {shlex.join(job.dump)}"]
+                        if job.dump else []),
                       f"-- and run with {shlex.join(script.command())} -f FILE", script.text()])
 
 
@@ -91,27 +104,44 @@ def machine() -> str:
     return f"{os.cpu_count()} cores of {models[0] if models else platform.machine()}"
 
 
-def measure(jobs: Sequence[Job], postgres: Postgres, options: argparse.Namespace) -> list[Result]:
-    """Runs the jobs, showing progress. One that fails is reported and left out."""
+def command(options: argparse.Namespace) -> str:
+    """What repeats the run, less the options that name places on this machine."""
+    words = [f"--{flag}" for flag in ("page", "large", "all", "engines", "demo", "instructions")
+             if getattr(options, flag)]
+    if options.page:
+        words.remove("--engines")
+    words += [f"--rounds={options.rounds}"] * bool(options.rounds)
+    words += [f"--scale={options.scale:g}"] * (options.scale != 1)
+    words += ["--only", *options.only] if options.only else []
+    return shlex.join(["python3", "-m", "bench.run", *words])
+
+
+def measure(jobs: Sequence[Job], options: argparse.Namespace) -> Record:
+    """Runs the jobs, showing progress and saving as it goes. One that fails is left out."""
+    postgres = Postgres(options.pg_config) if options.pg_config else chosen_postgres()
+    run = Record(postgres.version, machine(), [command(options)], options.instructions)
+    path = options.save or BUILD / "bench" / f"{run.version}-{time.strftime('%Y%m%d-%H%M%S')}.json"
     usual_rounds = DEMO_ROUNDS if options.demo else 1 if options.instructions else None
+    with_engines = options.engines and any(job.peer_work for job in jobs)
     began = time.monotonic()
-    results = []
-    print(f"Building seqcache and a scratch PostgreSQL {postgres.version}", file=sys.stderr)
+    print(f"Building seqcache and a scratch {run.server}; results go to {path}", file=sys.stderr)
     with ExitStack() as stack:
         server = stack.enter_context(Server(staged(postgres), SETTINGS))
         lab = Lab(server, options.scale, options.instructions)
         engines = {name: stack.enter_context(start()) for name, start in ENGINES.items()
-                   if options.engines}
-        # Each change of shared_buffers takes a restart.
-        for number, job in enumerate(sorted(jobs, key=lambda job: job.shared_buffers_mb), 1):
+                   if with_engines}
+        # Each change of shared_buffers takes a restart, and large jobs leave the disk busy.
+        in_order = sorted(jobs, key=lambda job: (job.large, job.shared_buffers_mb))
+        for number, job in enumerate(in_order, 1):
             print(f"[{number}/{len(jobs)} {time.monotonic() - began:3.0f} s] {job.name} ",
                   end="", file=sys.stderr, flush=True)
             try:
-                results.append(compare(lab, job, options.rounds or usual_rounds, engines))
-                print(f"{results[-1].ratio:.2f}x", file=sys.stderr)
+                run.results[job.name] = compare(lab, job, options.rounds or usual_rounds, engines)
+                print(f"{run.results[job.name].ratio:.2f}x", file=sys.stderr)
             except ToolError as error:
                 print(f"FAILED\n{error}", file=sys.stderr)
-    return results
+            run.save(path)
+    return run
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -124,21 +154,21 @@ def main(arguments: Sequence[str]) -> None:
     if options.show:
         print("\n".join(map(show, jobs)))
         return
-    postgres = Postgres(options.pg_config) if options.pg_config else chosen_postgres()
-    results = measure(jobs, postgres, options)
-    rows = report.ranked(results, options.instructions)
-    print("\n" + (report.demo(results) if options.demo
-                  else f"{report.aligned([report.HEADINGS, *rows])}\n\n{report.tally(rows)}"))
-    sound = {result.job.name for result in results if not result.idle_counters()}
-    if unsound := [job.name for job in jobs if job.name not in sound]:
+    if options.saved:
+        runs, unsound = record.merged(map(record.load, options.saved)), []
+    else:
+        runs = [measure(jobs, options)]
+        unsound = [job.name for job in jobs if job.name not in runs[0].results]
+    for run in runs:
+        print(f"\n{run.server}\n" + (report.demo(list(run.results.values())) if options.demo
+                                     else report.full(run.results, run.instructions)))
+        unsound += [name for name, result in run.results.items() if result.idle_counters()]
+    if unsound:
         raise ToolError(f"these jobs failed or did not take their path: {' '.join(unsound)}")
     if options.write:
-        server = f"PostgreSQL {postgres.version}"
-        command = shlex.join(["python3", "-m", "bench.run", *arguments])
-        caption = f"From `{command}` with {server} on {machine()}."
-        report.write_markdown(options.write, caption, rows)
-        charted = [result for result in results if result.job.demo] or results
-        options.write.with_suffix(".svg").write_text(chart.draw(charted, server))
+        page.write(options.write, runs)
+        if lacking := shown.lacking(runs[0].results):
+            print(f"\nNot measured, so not on the page: {' '.join(lacking)}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def substitute(sql: str, variables: Mapping[str, object]) -> str:
 
 def terminated(sql: str) -> str:
     sql = sql.strip()
-    return sql if not sql or sql.endswith(";") or sql.startswith("\\copy") else sql + ";"
+    return sql if not sql or sql.endswith(";") or sql.startswith("\\") else sql + ";"
 
 
 class Script:

@@ -1,7 +1,8 @@
 """Ten tables in the style of real applications, through each kind of statement.
 
-A job is named TABLE-FORM-ROWS-STATE. Each schema file has a view `made` of seeded rows: those
-numbered up to 0 fill the table, and the others are stored in `source` for the timed statements.
+A job is named TABLE-FORM-ROWS-STATE.
+Each schema file has a view `made` of seeded rows: those numbered up to 0 fill the table, and the
+others are stored in `source` for the timed statements.
 """
 
 import re
@@ -22,7 +23,7 @@ SIZES = {
     "1000": replace(BASE, rows=1000, repeat=6, autocommit=True),
     "1m": replace(BASE, rows=1_000_000, large=True, usual_rounds=1),
 }
-FORMS = ("insert", "upsert", "with", "copy")
+FORMS = {"insert": "INSERT", "upsert": "upsert", "with": "WITH", "copy": "COPY"}
 # What clients would send as JSON, stored uncompressed. A million rows come in a thousand parts.
 BODIES = """
     CREATE UNLOGGED TABLE bodies (row_no int PRIMARY KEY, body json);
@@ -35,6 +36,8 @@ BODIES = """
 class App:
     name: str
     title: str
+    width: int
+    indexes: int
     table: str
     key: str  # an upsert's conflict target
     updated: str  # the column that an upsert would set
@@ -83,40 +86,48 @@ class App:
     def single_rows(self) -> dict[str, Job]:
         fields = re.sub(r"\w+", r"r.\g<0>", self.columns)
         return {
-            "loop": replace(BASE, via=Via.LOOP, rows=4000, statement=f"""
+            "loop-1": replace(BASE, via=Via.LOOP, rows=4000, statement=f"""
                 DECLARE r source; BEGIN FOR r IN SELECT * FROM source WHERE {WANTED} LOOP
                     INSERT INTO {self.into} VALUES ({fields});
                 END LOOP; END"""),
-            "pipeline": replace(BASE, via=Via.PIPELINE, repeat=2000,
-                                statement=self.insert("source WHERE row_no = :first")),
+            "pipeline-1": replace(BASE, via=Via.PIPELINE, repeat=2000,
+                                  statement=self.insert("source WHERE row_no = :first")),
         }
 
 
+SHOP = App("shop", "order lines", 18, 5, "purchase_lines", "purchase_id, line", "quantity")
 APPS = [
-    App("forum", "forum posts, with a trigram index", "posts", "thread_id, place", "markup"),
-    App("chat", "chat messages", "messages", "id", "body"),
-    App("builds", "CI builds", "builds", "token", "state"),
-    App("queue", "job queue", "tasks", "once_key", "due_at"),
-    App("sessions", "login sessions", "sessions", "token", "expires_at"),
-    App("tickets", "tracker tickets, with a GIN index", "tickets", "id", "title"),
-    App("shop", "order lines", "purchase_lines", "purchase_id, line", "quantity"),
-    App("audit", "audit events", "audit_events", "event_id", "changes"),
-    App("storage", "stored files", "objects", "bucket, path", "bytes"),
-    App("feed", "feed statuses", "statuses", "uri", "body"),
+    App("forum", "forum posts, trigram GIN", 22, 6, "posts", "thread_id, place", "markup"),
+    App("chat", "chat messages", 14, 7, "messages", "id", "body"),
+    App("builds", "CI builds", 36, 10, "builds", "token", "state"),
+    App("queue", "job queue", 15, 5, "tasks", "once_key", "due_at"),
+    App("sessions", "login sessions", 13, 5, "sessions", "token", "expires_at"),
+    App("tickets", "tracker tickets, array GIN", 22, 7, "tickets", "id", "title"),
+    SHOP,
+    App("audit", "audit events", 12, 5, "audit_events", "event_id", "changes"),
+    App("storage", "stored files", 13, 6, "objects", "bucket, path", "bytes"),
+    App("feed", "feed statuses", 18, 8, "statuses", "uri", "body"),
+]
+# What a default run adds to 1,000 rows into each filled table. Each table takes the next entry.
+TURNS = [
+    ("insert-100-filled", "pipeline-1-filled", "copy-1000-empty"),
+    ("insert-1-filled", "loop-1-filled"),
+    ("upsert-100-filled", "pipeline-1-filled", "with-1000-empty"),
+    ("upsert-1-filled", "loop-1-filled", "with-1m-filled"),
+    ("with-100-filled", "pipeline-1-filled", "insert-1000-empty"),
+    ("with-1-filled", "loop-1-filled", "insert-1m-filled"),
+    ("copy-100-filled", "pipeline-1-filled", "copy-1m-filled"),
+    ("copy-1-filled", "loop-1-filled", "upsert-1m-filled"),
+    ("insert-100-filled", "pipeline-1-filled", "upsert-1000-empty"),
+    ("insert-1-filled", "loop-1-filled"),
 ]
 
 
-def jobs(number: int, app: App) -> Iterator[Job]:
-    """A table's whole matrix. Beyond 1,000 rows into the filled table, the tables take turns."""
+def jobs(app: App, turn: tuple[str, ...]) -> Iterator[Job]:
     work = {f"{form}-{size}": job for size, base in SIZES.items()
             for form, job in app.forms(base).items()}
-    work |= {f"{form}-1": job for form, job in app.single_rows().items()}
-    turn = FORMS[number // 2 % len(FORMS)]
-    usual = {*(f"{form}-1000-filled" for form in FORMS),
-             *((f"{turn}-1-filled", "loop-1-filled") if number % 2
-               else (f"{turn}-100-filled", "pipeline-1-filled")),
-             *([f"{FORMS[number // 3]}-1000-empty"] if number % 3 == 0 else []),
-             *([f"{FORMS[number // 2 - 1]}-1m-filled"] if number in (3, 5, 7, 9) else [])}
+    work |= app.single_rows()
+    usual = {*turn, *(f"{form}-1000-filled" for form in FORMS)}
     for state, held in HELD.items():
         for name, job in work.items():
             yield replace(job, name=f"{app.name}-{name}-{state}", schema=app.schema,
@@ -124,4 +135,4 @@ def jobs(number: int, app: App) -> Iterator[Job]:
                           extra=f"{name}-{state}" not in usual)
 
 
-JOBS = [job for number, app in enumerate(APPS) for job in jobs(number, app)]
+JOBS = [job for app, turn in zip(APPS, TURNS, strict=True) for job in jobs(app, turn)]

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from bench.job import NO_SLOWER, Job, Via
+from bench.job import NO_SLOWER, Job, PeerWork, Via
+from bench.jobs.apps import SHOP
 from bench.jobs.forms import COPIED, Rows
 
 # Each column's type, and its value in row g.
@@ -40,11 +41,19 @@ def load(name: str, target: float, columns: Columns, options: str = "FORMAT csv"
                export=f"COPY ({source.select()}) TO ':file' ({written or options})")
 
 
+def restore(name: str, target: float, clear: str, *options: str) -> Job:
+    """psql runs a plain dump of order lines and their parents, once `clear` has made room."""
+    tables = (SHOP.table, "purchases", "articles", "tax_classes")
+    return Job(name, SHOP.schema, "\\i :file", target, COPIED, via=Via.PSQL,
+               sizes={"held": 50_000, "parents": 10_000}, warm=f"{clear} {', '.join(tables)}",
+               dump=(*options, *(f"--table={table}" for table in tables)))
+
+
 QUOTED = load("quoted-crlf", 2.5, SALES, written="FORMAT csv, FORCE_QUOTE *")
 
 JOBS = [
     load("csv", 3.2, SALES),
-    load("csv-key", 3.7, SALES, key=", PRIMARY KEY (id)"),
+    replace(load("csv-key", 3.7, SALES, key=", PRIMARY KEY (id)"), peer_work=PeerWork.CSV),
     load("text", 3.2, SALES, "FORMAT text"),
     load("binary", 1.5, SALES, "FORMAT binary"),
     replace(QUOTED, export=QUOTED.export.replace("':file'", "PROGRAM 'sed s/$/\\\\r/ > :file'")),
@@ -62,4 +71,6 @@ JOBS = [
     # A quote inside a field leaves the line to the server.
     load("declined-lines", NO_SLOWER, {**SALES, "note": ("text", """'a "b" c'""")},
          written="DELIMITER ',', NULL ''"),
+    restore("restore", NO_SLOWER, "DROP TABLE"),
+    restore("restore-data", 1.8, "TRUNCATE", "--data-only"),
 ]

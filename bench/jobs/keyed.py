@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bench.job import NO_SLOWER, Arm, Job, sql_file
+from bench.job import NO_SLOWER, Arm, Job, PeerWork, sql_file
 from bench.jobs.forms import INSERTED, Rows, every_way, values
 
 SCHEMA = sql_file("schemas/keyed.sql")
@@ -17,7 +17,7 @@ ONE_WRITER = replace(INSERT, target=6.5, wal_saving=3.2, index_growth=1.0, more_
 COPY = replace(BASE, target=5, counters=APPENDED)
 
 JOBS = [
-    replace(ONE_WRITER, name="serial", other_engines=True, demo="INSERT, key only"),
+    replace(ONE_WRITER, name="serial", peer_work=PeerWork.KEYED, demo="INSERT, key only"),
     replace(ONE_WRITER, name="identity",
             variables={"table": "t_identity", "table_sequence": "t_identity_a_seq"}),
     *(replace(INSERT, name=f"clients-{clients}", clients=clients, target=target)
