@@ -18,12 +18,14 @@ struct Comparison {
     Run first;  // with the fast paths on, and the only one to find the table as it was
     Runs off;
     Runs on;
+    Verdicts verdicts;
 
     const Run& last_on() const { return on[on.size() - 1]; }
 };
 
 Comparison run_in_turn(const char* text, int rounds) {
-    Comparison runs{run_and_roll_back(text, true), {}, {}};
+    Comparison runs;
+    runs.first = run_and_roll_back(text, true, &runs.verdicts);
     for (int round = 0; round < rounds; round++) {
         // In the middle round the fast paths go second, so a steady slowing cannot flatter them.
         const bool on_goes_first = (round + rounds / 2) % 2 == 1;
@@ -31,6 +33,11 @@ Comparison run_in_turn(const char* text, int rounds) {
             CHECK_FOR_INTERRUPTS();
             (enabled ? runs.on : runs.off).push_back(run_and_roll_back(text, enabled));
         }
+    }
+    // A level can depend on what the session has seen of earlier statements.
+    if (runs.last_on().levels != runs.first.levels) {
+        runs.verdicts = {};
+        run_and_roll_back(text, true, &runs.verdicts);
     }
     return runs;
 }
@@ -41,12 +48,6 @@ double median(const Runs& runs, Figure Run::*figure) {
     for (const Run& run : runs) figures.push_back(static_cast<double>(run.*figure));
     std::sort(figures.begin(), figures.end());
     return (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
-}
-
-bool have_same_level(const Run& one, const Run& other) {
-    const char* level = one.verdicts.level();
-    const char* others = other.verdicts.level();
-    return level == nullptr || others == nullptr ? level == others : strcmp(level, others) == 0;
 }
 
 // A rolled-back row leaves its index entries, and an entry that meets an equal key in a unique
@@ -81,9 +82,9 @@ const char* note_on(const Comparison& runs) {
         std::any_of(runs.on.begin(), runs.on.end(), differs_in_rows)) {
         add("the runs had different numbers of rows");
     }
-    if (!std::all_of(runs.on.begin(), runs.on.end(),
-                     [&](const Run& run) { return have_same_level(run, runs.first); })) {
-        add("the runs had different levels; the last one's is shown");
+    if (std::any_of(runs.on.begin(), runs.on.end(),
+                    [&](const Run& run) { return run.levels != runs.last_on().levels; })) {
+        add("the statement, or one that it runs, had different levels in the timed runs");
     }
     return note;
 }
@@ -102,15 +103,14 @@ NullableDatum text_or_null(const char* text) {
 Datum as_row(FunctionCallInfo fcinfo, const Comparison& runs) {
     const double off = median(runs.off, &Run::milliseconds);
     const double on = median(runs.on, &Run::milliseconds);
-    const Run& last = runs.last_on();
     const std::array row = {rounded(off, 3),
                             rounded(on, 3),
                             on > 0 ? rounded(off / on, 2) : NullableDatum{0, true},
                             whole(median(runs.off, &Run::wal_bytes)),
                             whole(median(runs.on, &Run::wal_bytes)),
-                            whole(static_cast<double>(last.rows)),
-                            text_or_null(last.verdicts.level()),
-                            text_or_null(last.verdicts.reason()),
+                            whole(static_cast<double>(runs.last_on().rows)),
+                            text_or_null(runs.verdicts.level()),
+                            text_or_null(runs.verdicts.reason()),
                             text_or_null(note_on(runs))};
     std::array<Datum, row.size()> values{};
     std::array<bool, row.size()> nulls{};

@@ -9,6 +9,7 @@ namespace {
 struct Attempt {
     const char* text;
     bool enabled;
+    Verdicts* verdicts;
     Run* result;
     ErrorContextCallback context;
 };
@@ -40,7 +41,7 @@ bool is_nested() {
 }
 
 void hear(const hooks::Report& report) {
-    if (!is_nested()) current->result->verdicts.add(report);
+    if (!is_nested()) current->verdicts->add(report);
 }
 
 uint64 execute(const char* text) {
@@ -62,16 +63,30 @@ void fire_deferred_checks() {
     AfterTriggerSetState(&all_immediate);
 }
 
-int64 fast_entries_so_far() {
-    const auto added = [](Counter counter) { return counters::session[static_cast<int>(counter)]; };
-    return static_cast<int64>(added(Counter::IndexAppends) + added(Counter::IndexRunEntries));
+void set_for_run(const char* name, bool value) {
+    set_config_option(name, value ? "on" : "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL,
+                      true, 0, false);
+}
+
+void note_counters(Run& run, const decltype(counters::session)& before) {
+    const auto rise = [&](auto counter) {
+        return counters::session[static_cast<int>(counter)] - before[static_cast<int>(counter)];
+    };
+    run.fast_entries =
+        static_cast<int64>(rise(Counter::IndexAppends) + rise(Counter::IndexRunEntries));
+    // The batched statements are all the others.
+    run.levels =
+        hash_combine64(rise(Counter::WriteSetStatements), rise(Counter::SingleRowStatements));
+    for (int decline = counters::kFirstDecline; decline < counters::kCount; decline++) {
+        run.levels = hash_combine64(run.levels, rise(decline));
+    }
 }
 
 void measure(const Attempt& attempt) {
-    set_config_option("seqcache.enabled", attempt.enabled ? "on" : "off", PGC_USERSET,
-                      PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
+    set_for_run("seqcache.enabled", attempt.enabled);
+    if (attempt.verdicts == nullptr) set_for_run("seqcache.explain", false);
+    const auto counters_before = counters::session;
     const uint64 wal_before = pgWalUsage.wal_bytes;
-    const int64 entries_before = fast_entries_so_far();
     instr_time start;
     instr_time time;
     INSTR_TIME_SET_CURRENT(start);
@@ -89,7 +104,7 @@ void measure(const Attempt& attempt) {
     run.milliseconds = INSTR_TIME_GET_MILLISEC(time);
     run.wal_bytes = pgWalUsage.wal_bytes - wal_before;
     run.rows = rows;
-    run.fast_entries = fast_entries_so_far() - entries_before;
+    note_counters(run, counters_before);
 }
 
 // Returns a copy of the statement's error, or null. All that the statement allocates belongs to the
@@ -99,7 +114,8 @@ pg_noinline ErrorData* measure_in_subtransaction(Attempt& attempt) {
     ResourceOwner owner = CurrentResourceOwner;
     ErrorData* volatile error = nullptr;
     BeginInternalSubTransaction(nullptr);
-    const auto earlier_observer = std::exchange(hooks::observer, hear);
+    const auto earlier_observer =
+        std::exchange(hooks::observer, attempt.verdicts != nullptr ? hear : nullptr);
     current = &attempt;
     const auto stop_listening = [&] {
         hooks::observer = earlier_observer;
@@ -128,9 +144,9 @@ pg_noinline ErrorData* measure_in_subtransaction(Attempt& attempt) {
 
 }  // namespace
 
-Run run_and_roll_back(const char* text, bool enabled) {
+Run run_and_roll_back(const char* text, bool enabled, Verdicts* verdicts) {
     Run run;
-    Attempt attempt{text, enabled, &run, {}};
+    Attempt attempt{text, enabled, verdicts, &run, {}};
     if (ErrorData* error = measure_in_subtransaction(attempt)) ReThrowError(error);
     return run;
 }

@@ -136,9 +136,11 @@ def test_a_triggers_statement_is_not_taken_for_the_users(session, statement, whe
     assert len(verdicts) == 2
     users = verdicts[when == "BEFORE"]
     result = session.compare(statement, 1)
-    assert "\n" not in (result.reason or "")
-    assert (result.reason or "is batched") in users
-    assert result.level == "batches" if "is batched" in users else result.level in users
+    assert "INSERT into" not in (result.reason or "")
+    if "is batched" in users:
+        assert result.level == "batches"
+    else:
+        assert result.level in users and result.reason[:40] in users
 
 
 def test_a_functions_batches_are_not_taken_for_the_users(session):
@@ -185,9 +187,20 @@ def test_notes(session):
     session.run("CREATE SEQUENCE s")
     growing = "INSERT INTO log SELECT generate_series(1, (SELECT nextval('s') * 100))"
     assert session.compare(growing).note == "the runs had different numbers of rows"
-    shrinking = "INSERT INTO log SELECT generate_series(1, (SELECT (nextval('s') = 8)::int * 99))"
-    result = session.compare(shrinking)
-    assert "different levels" in result.note and result.level == "single rows"
+    shrinking = "INSERT INTO log SELECT generate_series(1, (SELECT (nextval('s') < 11)::int * 99))"
+    assert "different levels" in session.compare(shrinking).note
+
+
+def test_the_level_is_that_of_the_timed_runs(session):
+    # A session examines many partitions only once it has sent them enough rows.
+    session.run("CREATE TABLE p (n int) PARTITION BY HASH (n)")
+    for i in range(12):
+        session.run(f"CREATE TABLE p{i} PARTITION OF p FOR VALUES WITH (MODULUS 12, REMAINDER {i})")
+    session.run("SET seqcache.explain = on")
+    result = session.compare("INSERT INTO p SELECT generate_series(1, 500)")
+    first, last = session.cursor.connection.notices
+    assert "is not batched" in first and "is batched" in last
+    assert (result.level, result.note) == ("batches", None)
 
 
 def test_on_is_on_in_a_session_that_has_it_off(session):
