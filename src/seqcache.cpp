@@ -1,6 +1,7 @@
 // Loads the library: settings and hooks.
 #include "counters/counters.h"
 #include "fkey/deferred.h"
+#include "fkey/locked_parents.h"
 #include "hooks/executor.h"
 #include "hooks/utility.h"
 #include "pg/catalog.h"
@@ -19,6 +20,7 @@ void _PG_init() {
     pg::watch_catalogs();
     sequence::install_pins();
     fkey::install_deferred_checks();
+    fkey::install_locked_parents();
     // First, since it may have to let a library go ahead that wants no hook before its own.
     hooks::install_utility_hook();
     hooks::install_executor_hook();

@@ -18,6 +18,7 @@ class KeySet {
     // False if the key is too long to remember.
     bool make_image(const ChildKey& key, const KeyValues& values, KeyImage& image) const;
 
+    bool is_empty() const { return count_ == 0 && !has_zero_key_; }
     bool contains(const KeyImage& image) const;
     void add(const KeyImage& image);
     void clear();

@@ -1,8 +1,15 @@
+// The trigger function that stands in for the server's foreign-key check in the trigger queue.
+//
+// It only ever says that a row passes: because its key needs no parent, because this transaction
+// has locked that parent already (fkey/locked_parents.h), or because a probe has just found and
+// locked it (fkey/probe.h). Any other row goes to the server's function, so every wait for a row
+// and every error is stock's. Users' triggers may run between two checks and do anything, so
+// nothing stays open or pinned from one to the next.
 #include "fkey/queued_check.h"
 
 #include "counters/counters.h"
 #include "fkey/checker.h"
-#include "fkey/key_set.h"
+#include "fkey/locked_parents.h"
 #include "fkey/trigger_kind.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
@@ -12,50 +19,42 @@
 namespace seqcache::fkey {
 namespace {
 
-// Our lock on a parent does not stop our own DELETE, and rolling back a savepoint releases it. So
-// all memos last for one command id in one subtransaction. Any write uses up the command id.
-struct Era {
+// A stretch of time in which the transaction writes nothing and stays in one subtransaction. Any
+// write uses up the command id, so one such id marks it.
+struct QuietPeriod {
     LocalTransactionId transaction = InvalidLocalTransactionId;
     SubTransactionId subtransaction = InvalidSubTransactionId;
     CommandId command = InvalidCommandId;
-    MemoryContext memory = nullptr;
+    MemoryContext scans = nullptr;  // made for the first that is kept
     uint64 number = 0;
     int kept_scans = 0;
 };
 
-Era& current_era() {
-    static Era era;
+QuietPeriod& current_period() {
+    static QuietPeriod period;
     CommandCounterIncrement();
-    const bool same_transaction = era.transaction == pg::local_transaction();
-    if (same_transaction && era.subtransaction == GetCurrentSubTransactionId() &&
-        era.command == GetCurrentCommandId(false)) {
-        return era;
+    const bool same_transaction = period.transaction == pg::local_transaction();
+    if (same_transaction && period.subtransaction == GetCurrentSubTransactionId() &&
+        period.command == GetCurrentCommandId(false)) {
+        return period;
     }
-    if (same_transaction) {
-        MemoryContextReset(era.memory);
-    } else {
-        era.memory = AllocSetContextCreate(TopTransactionContext, "seqcache locked parents",
-                                           ALLOCSET_SMALL_SIZES);
-    }
-    era = {pg::local_transaction(),
-           GetCurrentSubTransactionId(),
-           GetCurrentCommandId(false),
-           era.memory,
-           era.number + 1,
-           0};
-    return era;
+    if (same_transaction && period.scans != nullptr) MemoryContextDelete(period.scans);
+    period = {pg::local_transaction(),    GetCurrentSubTransactionId(),
+              GetCurrentCommandId(false), nullptr,
+              period.number + 1,          0};
+    return period;
 }
 
 // What one trigger knows while the server fires a list of events.
 struct Memo {
     explicit Memo(MemoryContext context) : clearance(context) {}
 
-    uint64 era = 0;
-    uint64 epoch = 0;
+    uint64 period = 0;
+
     ChildKey key;
-    KeySet locked;  // until the catalogs change: a right may then be gone
+
     Checker checker;
-    uint64 checks = 0;  // in this era, not counting those that `locked` answered
+    uint64 checks = 0;  // in this period, not counting those that needed no probe
     bool keeps_scan = false;
     Clearance clearance;
     CommandId cleared_for = InvalidCommandId;
@@ -88,14 +87,18 @@ void expire_clearance(Memo& memo, const TriggerData& event) {
 }
 
 // Other triggers run between two checks, and may alter or drop the parent. So it never stays open,
-// but from the second key on its scan is kept ready, in memory that goes with the era.
-bool check(Memo& memo, Era& era, KeyState state, const KeyValues& values) {
+// but from the second key on its scan is kept ready, in memory that goes with the period.
+bool check(Memo& memo, QuietPeriod& period, KeyState state, const KeyValues& values) {
     Probe& probe = memo.checker.probe();
-    if (++memo.checks == 2 && !memo.key.has_partitioned_parent && era.kept_scans < kMostScans) {
-        era.kept_scans++;
+    if (++memo.checks == 2 && !memo.key.has_partitioned_parent && period.kept_scans < kMostScans) {
+        period.kept_scans++;
         memo.keeps_scan = true;
+        if (period.scans == nullptr) {
+            period.scans = AllocSetContextCreate(TopTransactionContext, "seqcache parent scans",
+                                                 ALLOCSET_SMALL_SIZES);
+        }
         probe.keep_scans_in(
-            AllocSetContextCreate(era.memory, "seqcache parent scan", ALLOCSET_SMALL_SIZES));
+            AllocSetContextCreate(period.scans, "seqcache parent scan", ALLOCSET_SMALL_SIZES));
     }
     const bool passed = memo.checker.check(memo.key, state, values, memo.clearance);
     if (memo.keeps_scan) {
@@ -115,25 +118,26 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
     }
     auto& memo = *static_cast<Memo*>(function->fn_extra);
     if (has_access_hooks()) expire_clearance(memo, event);
-    Era& era = current_era();
-    if (memo.era != era.number) {
+    QuietPeriod& period = current_period();
+    if (memo.period != period.number) {
         memo.key = child_key(constraint);
-        memo.locked = KeySet(memo.key, era.memory);
+        forget_parents_if_writable(memo.key);
         memo.checker = {};
         memo.checks = 0;
         memo.keeps_scan = false;
-        memo.era = era.number;
+        memo.period = period.number;
     }
-    if (std::exchange(memo.epoch, pg::catalog_epoch) != pg::catalog_epoch) memo.locked.clear();
+    const uint64 epoch = pg::catalog_epoch;
 
     TupleTableSlot* row = is_update(event) ? event.tg_newslot : event.tg_trigslot;
     KeyValues values;
     KeyImage image;
     const KeyState state = read_key(memo.key, row, values);
     if (state == KeyState::NeedsNoParent && memo.checker.has_waited_for_parent()) return true;
+    const KeySet& locked = locked_parents(memo.key);
     const bool has_image =
-        state == KeyState::Complete && memo.locked.make_image(memo.key, values, image);
-    if (has_image && memo.locked.contains(image) && memo.clearance.covers(memo.key.parent)) {
+        state == KeyState::Complete && locked.make_image(memo.key, values, image);
+    if (has_image && locked.contains(image) && memo.clearance.covers(memo.key.parent)) {
         count(Counter::FkeyMemoHits);
         return true;
     }
@@ -141,10 +145,11 @@ bool passes(FmgrInfo* function, const TriggerData& event) {
     if (!table_tuple_satisfies_snapshot(event.tg_relation, row, SnapshotSelf)) {
         return true;
     }
-    const bool passed = check(memo, era, state, values);
-    // Planning can run a function that checks keys itself, and so begins a new era.
-    if (passed && has_image && memo.checker.probe().has_all_locks() && memo.era == era.number) {
-        memo.locked.add(image);
+    const bool passed = check(memo, period, state, values);
+    // Planning can run a function that checks keys itself, and so begins a new period.
+    if (passed && has_image && memo.checker.probe().has_all_locks() &&
+        memo.period == period.number && epoch == pg::catalog_epoch) {
+        locked_parents(memo.key).add(image);
     }
     return passed;
 }
