@@ -68,7 +68,8 @@ bool Ids::has_column(int column) const {
                        [column](const IdColumn& id) { return id.column == column; });
 }
 
-// If the first row fails, stock has drawn its ids. Twice as many may go, and 32 more.
+// If the first row fails, stock has drawn that row's ids. A failure may use twice as many and 32
+// more: two rows' worth, and as many rows as 32 calls cover.
 int Ids::head_start() const {
     constexpr int kSpareIds = 32;
     if (others_.sequence_calls >= eligibility::kManySequenceCalls) return 1;

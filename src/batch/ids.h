@@ -1,4 +1,12 @@
 // The columns whose values the writer draws from sequences, a batch at a time.
+//
+// Stock calls nextval row by row, and this does it column by column. Each row gets the same ids as
+// long as no two columns use one sequence and nothing else in the statement calls a sequence
+// function. Otherwise the calls stay in the statement's expressions, and run in stock's order.
+//
+// If a draw fails, or a value does not fit its column, the batch keeps the error for that row, and
+// the earlier rows are written first. The ids of the later rows are lost; head_start() bounds how
+// many.
 #pragma once
 
 #include "batch/batch.h"

@@ -2,8 +2,9 @@
 //
 // Such a table has no index, constraint or trigger, and a row that needs no toasting cannot fail.
 // So rows may wait as long as no code runs that could look at the table, and after an error those
-// that wait are simply dropped. Each write is for exactly the rows that single inserts would put on
-// the page, through the server's own bulk state, so the table comes out page for page as stock's.
+// that wait are simply dropped. The server's table_multi_insert locks, fills and logs the page.
+// Each call is for exactly the rows that single inserts would put there, through the server's own
+// bulk state, so the table comes out page for page as stock's.
 #pragma once
 
 #include "batch/row.h"

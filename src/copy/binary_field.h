@@ -27,6 +27,7 @@ inline bool needs_no_conversion(const char* text, int length) {
 // Mirrors numeric_recv, for a finite number that needs neither cutting nor rounding.
 inline bool receive_numeric(const char* data, int length, pg::NumericLimits limits,
                             pg::Arena& arena, Datum& value) {
+    // Four 16-bit fields come before the groups.
     constexpr int kHeader = 8;
     constexpr int kMinus = 0x4000;
     std::array<int16, 16> groups;
@@ -43,6 +44,7 @@ inline bool receive_numeric(const char* data, int length, pg::NumericLimits limi
         if (groups[i] < 0 || groups[i] >= pg::Decimal::kGroupBase) return false;
     }
     const int scale = limits.apply ? limits.scale : sent_scale;
+    // How many digits of the last group lie beyond the scale. They must be zeros.
     const int hidden =
         (count - 1 - weight) * pg::Decimal::kGroupDigits - std::min(scale, sent_scale);
     if (count > 0 && hidden > 0 &&

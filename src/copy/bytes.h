@@ -30,6 +30,7 @@ inline uint32 bits_of(Matches matches) {
 #ifdef __SSE2__
     return _mm_movemask_epi8(load<__m128i>(&matches));
 #else
+    // The multiplier has every seventh bit set, which adds each byte's top bit into the top byte.
     const auto gather = [](uint64 half) {
         return static_cast<uint32>((half & 0x8080808080808080) * 0x0002040810204081 >> 56);
     };
@@ -49,7 +50,8 @@ int find_first(const char* text, int length, Test test) {
     return length;
 }
 
-// Whether every byte is a character of its own, in any encoding, and none is zero.
+// Whether every byte is a character of its own, in any encoding, and none is zero. Here and below,
+// a subtraction wraps low bytes round, so that one comparison tests both ends of a range.
 inline bool is_ascii(const char* text, int length) {
     return find_first(text, length, [](Bytes bytes) { return bytes - 1 >= 0x7F; }) == length;
 }
@@ -66,7 +68,9 @@ constexpr std::array<uint64, kMostDigits + 1> kPowersOfTen = [] {
     return powers;
 }();
 
-// The value of at most eight digits.
+// The value of at most eight digits. The shifts drop the bytes after them and put zeros in front.
+// Each multiplication then joins neighbours in pairs, the first times a power of ten plus the
+// second: eight digits make four numbers, then two, then one.
 inline uint32 value_of_word(const char* digits, int count) {
     const int half_shift = (8 - count) * 4;  // One shift cannot drop all 64 bits.
     uint64 word = (load<uint64>(digits) & 0x0F0F0F0F0F0F0F0F) << half_shift << half_shift;

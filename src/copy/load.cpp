@@ -1,6 +1,6 @@
 #include "copy/load.h"
 
-#include "copy/intake.h"
+#include "copy/batch_filler.h"
 #include "copy/triggers.h"
 #include "hooks/unbatched.h"
 #include "pg/catalog.h"
@@ -56,14 +56,14 @@ Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
             batch::Writer& writer) {
     for (const batch::IdColumn& id : ids.columns()) pg::skip_copy_default(copy, id.column);
     for (int i = 0; i < copy->num_defaults; i++) uuid::draw_ahead_for(pg::missing_default(copy, i));
-    Intake intake(copy, &writer, ids, start);
+    BatchFiller filler(copy, &writer, ids, start);
     CopyTriggers triggers;
-    ErrorContextCallback context{error_context_stack, Intake::add_context, &intake};
+    ErrorContextCallback context{error_context_stack, BatchFiller::add_context, &filler};
     error_context_stack = &context;
     uint64 written = 0;
     bool has_stock_row = start.row != nullptr;
     for (bool more = true; more;) {
-        more = intake.fill();
+        more = filler.fill();
         count(Counter::CopyRows, writer.batch().size());
         if (std::exchange(has_stock_row, false)) {
             // CopyFrom has drawn this row's ids.
@@ -76,13 +76,13 @@ Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
         writer.write_all();
         writer.batch().raise_any_error();
         if (writer.statement().puts_off_triggers)
-            triggers.add(writer.batch(), intake.line_lengths());
+            triggers.add(writer.batch(), filler.line_lengths());
         written += writer.written();
     }
     triggers.queue();
     writer.flush_indexes();
     error_context_stack = context.previous;
-    intake.filter().sum_up();
+    filler.filter().sum_up();
 
     if (start.rows_before > 0 && writer.checks_keys()) {
         // The first rows' keys are in the trigger queue, which holds nothing else, and come first.
@@ -90,7 +90,7 @@ Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
         AfterTriggerBeginQuery();
     }
     writer.finish();
-    return {written, intake.filter().excluded()};
+    return {written, filler.filter().excluded()};
 }
 
 batch::Writer& make_writer(ModifyTableState* node, const batch::Ids& ids,

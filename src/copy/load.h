@@ -1,4 +1,14 @@
 // Moves the rows of a COPY from its parser to the writer.
+//
+// This stands in for CopyFrom, once hooks/copy.cpp has checked the user's rights and that no code
+// of the table's could notice a batch. It builds the same executor state and fires the same
+// statement triggers, at the same points. No page is written here, and no check is skipped: the
+// writer applies constraints, routing and indexes as it does for INSERT.
+//
+// If the parser raises an error, the rows before the bad line are written first, and an error of
+// theirs wins (pg/errors.h). The index entries that were put off go in before any AFTER trigger.
+// Everything lives in the statement's memory, so after an error the rollback has nothing special to
+// undo.
 #pragma once
 
 #include "batch/ids.h"

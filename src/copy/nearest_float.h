@@ -1,8 +1,12 @@
 // Rounds a decimal number to the nearest float, as strtod does.
 //
-// One multiplication by the leading bits of a power of ten puts the number between two integers,
-// times a power of two. Rounding keeps order, so if both round to the same float, the number does.
-// Otherwise it is nearly halfway between two floats, and is left to the server.
+// The number is digits * 10^exponent. A table has the leading 64 bits of each power of ten. With
+// the digits shifted up to fill 64 bits too, the top 62 bits of the product are an integer `low`,
+// and the number lies between low and low + 2, times a known power of two.
+//
+// The processor rounds both integers to the nearest float. Rounding keeps order, so if they give
+// the same float, so does the number, and scaling by the power of two is exact. Otherwise the
+// number is nearly halfway between two floats, and is left to the server.
 #pragma once
 
 #include <limits>
@@ -28,6 +32,7 @@ constexpr std::array<PowerOfTen, 2 * kMostExponent + 1> kWidePowersOfTen = [] {
         int twos = -63;
         for (int i = 0; i <= kMostExponent; i++) {
             powers[kMostExponent + i * step] = {static_cast<uint64>(bits >> 64), twos};
+            // To stay within 128 bits, multiply by 10/16 and move the 16 into the exponent.
             bits = step > 0 ? bits / 16 * 10 : bits / 10;
             if (step > 0) twos += 4;
             for (; bits >> 127 == 0; twos--) bits <<= 1;
@@ -49,6 +54,7 @@ bool find_nearest_float(uint64 number, int exponent, Float& result) {
     const auto rounded = static_cast<Float>(low);
     if (rounded != static_cast<Float>(low + 2)) return false;
 
+    // A double's exponent starts at bit 52, and has a bias of 1023.
     const uint64 power_of_two = static_cast<uint64>(1023 + power.twos + kShift - zeros) << 52;
     const double scaled = rounded * load<double>(&power_of_two);
     result = static_cast<Float>(scaled);

@@ -31,8 +31,8 @@ bool parse_integer(const char* text, int length, Datum& value) {
 }
 
 // The sign, digits and point that a field begins with.
-struct Spelling {
-    Spelling(const char* text, int length) : is_negative(take_sign(text, length)) {
+struct DecimalText {
+    DecimalText(const char* text, int length) : is_negative(take_sign(text, length)) {
         whole = text;
         whole_digits = count_digits(text, length);
         const bool has_point = whole_digits < length && text[whole_digits] == '.';
@@ -60,7 +60,7 @@ inline bool parse_numeric(const char* text, int length, pg::NumericLimits limits
     constexpr int kLongest = 64;
     constexpr int kWidth = pg::Decimal::kGroupDigits;
     if (length > kLongest) return false;
-    const Spelling number(text, length);
+    const DecimalText number(text, length);
     if (number.digits() == 0 || number.rest_length != 0) return false;
     const int scale = limits.apply ? limits.scale : number.fraction_digits;
     const int kept = std::min(number.fraction_digits, scale);
@@ -94,7 +94,7 @@ inline bool parse_numeric(const char* text, int length, pg::NumericLimits limits
 // Mirrors float4in and float8in_internal.
 template <typename Float>
 bool parse_float(const char* text, int length, Datum& value) {
-    const Spelling number(text, length);
+    const DecimalText number(text, length);
     if (number.digits() == 0 || number.whole_digits > kMostDigits) return false;
     int exponent = -number.fraction_digits;
     if (number.rest_length > 0) {
@@ -107,6 +107,7 @@ bool parse_float(const char* text, int length, Datum& value) {
     }
 
     uint64 digits = value_of(number.whole, number.whole_digits);
+    // Zeros after the point do not count towards the digits that must fit 64 bits.
     int zeros = 0;
     if (number.digits() > kMostDigits) {
         if (digits != 0) return false;
@@ -119,6 +120,7 @@ bool parse_float(const char* text, int length, Datum& value) {
 
     Float result = 0;
     if (digits != 0 && !find_nearest_float(digits, exponent, result)) return false;
+    // Times 1 or -1, which keeps the sign of a negative zero.
     result *= 1 - 2 * static_cast<int>(number.is_negative);
     value = sizeof(Float) == sizeof(float4) ? Float4GetDatum(result) : Float8GetDatum(result);
     return true;

@@ -12,9 +12,8 @@ Parser::Parser(CopyFromState copy, EState* estate)
       context_(CreateExprContext(estate)),
       width_(RelationGetNumberOfAttributes(copy->rel)),
       has_default_marker_(pg::default_marker(copy) != nullptr),
-      is_possible_(kIsLittleEndian && copy->attnumlist != NIL &&
-                   copy->convert_select_flags == nullptr && !pg::reports_soft_errors(copy) &&
-                   Splitter::suits(copy)),
+      can_read_directly_(kIsLittleEndian && copy->attnumlist != NIL &&
+                         copy->convert_select_flags == nullptr && Splitter::suits(copy)),
       input_(copy, kReadAhead),
       splitter_(copy) {
     columns_.make_room_for(list_length(copy->attnumlist));
@@ -33,12 +32,13 @@ void Parser::name_column(const Column& column) {
         NameStr(TupleDescAttr(RelationGetDescr(copy_->rel), column.number)->attname);
 }
 
-// Where line after line ends up with the server, only a few are tried.
+// A line that ends up with the server has been split twice. So after n such lines in a row, the
+// next n / 4, and at most 64, go to the server untried.
 void Parser::note_failure() {
-    constexpr int kFailuresPerLineLeft = 4;
+    constexpr int kFailuresPerServerLine = 4;
     constexpr int kMostFailures = 256;
     failures_ = std::min(failures_ + 1, kMostFailures);
-    lines_to_leave_ = failures_ / kFailuresPerLineLeft;
+    lines_for_server_ = failures_ / kFailuresPerServerLine;
 }
 
 // Finding the line
@@ -62,11 +62,11 @@ inline Split Parser::split_binary() {
 }
 
 inline Split Parser::split() {
-    if (!is_in_step_) input_.ensure_margin();
+    if (!follows_own_line_) input_.ensure_margin();
     if (input_.begin() == input_.end()) return Split::Incomplete;
     if (copy_->opts.binary) return split_binary();
-    return is_in_step_ ? splitter_.split_next()
-                       : splitter_.split(input_.begin(), input_.end(), copy_->eol_type);
+    return follows_own_line_ ? splitter_.split_next()
+                             : splitter_.split(input_.begin(), input_.end(), copy_->eol_type);
 }
 
 inline bool Parser::find_line() {
@@ -75,8 +75,8 @@ inline bool Parser::find_line() {
     constexpr int kLongestBeginning = 4096;
     for (int messages = 0;; messages++) {
         const Split result = split();
-        is_in_step_ = result == Split::Done;
-        if (likely(is_in_step_)) return true;
+        follows_own_line_ = result == Split::Done;
+        if (likely(follows_own_line_)) return true;
         if (result == Split::Declined || messages == kMostMessages ||
             input_.end() - input_.begin() > kLongestBeginning || !input_.receive_more()) {
             return false;
@@ -92,14 +92,13 @@ inline void Parser::take_line() {
     input_.move_to(splitter_.next_line());
     copy_->cur_lineno += 1 + splitter_.quoted_newlines();
 
-    constexpr int kShown = 112;
-    static_assert(kShown <= kReadAhead);
+    static_assert(kKeptOfLine <= kReadAhead);
     StringInfoData& shown = copy_->line_buf;
-    Assert(shown.maxlen > kShown);
+    Assert(shown.maxlen > kKeptOfLine);
     char* text = shown.data;
-    shown.len = std::min(line_length_, kShown);
-    memcpy(text, line_, kShown);
-    text[std::min(line_length_, kShown)] = '\0';
+    shown.len = std::min(line_length_, kKeptOfLine);
+    memcpy(text, line_, kKeptOfLine);
+    text[std::min(line_length_, kKeptOfLine)] = '\0';
     copy_->line_buf_valid = true;
 }
 
@@ -144,7 +143,7 @@ inline bool Parser::call_input(const Column& column, Field field, Datum& value, 
 void Parser::show_soft_error(int position, Field field) {
     input_.move_to(line_);
     copy_->cur_lineno -= 1 + splitter_.quoted_newlines();
-    is_in_step_ = false;
+    follows_own_line_ = false;
     note_failure();
     char** fields = nullptr;
     int count = 0;
@@ -263,7 +262,7 @@ pg_attribute_always_inline bool Parser::read_directly(Datum* values, bool* nulls
 }
 
 bool Parser::read_by_server(Datum* values, bool* nulls) {
-    is_in_step_ = false;
+    follows_own_line_ = false;
     MemoryContext caller = enter_row_context();
     const bool found = NextCopyFrom(copy_, context_, values, nulls);
     MemoryContextSwitchTo(caller);
@@ -275,12 +274,12 @@ bool Parser::read_by_server(Datum* values, bool* nulls) {
 
 bool Parser::read(batch::Row& row) {
     if (std::exchange(has_used_context_, false)) ResetExprContext(context_);
-    if (unlikely(lines_to_leave_ > 0)) {
-        lines_to_leave_--;
-    } else if (is_possible_ && (copy_->eol_type != EOL_UNKNOWN || copy_->opts.binary)) {
+    if (unlikely(lines_for_server_ > 0)) {
+        lines_for_server_--;
+    } else if (can_read_directly_ && (copy_->eol_type != EOL_UNKNOWN || copy_->opts.binary)) {
         const int earlier_failures = failures_;
         if (likely(read_directly(row.values(), row.nulls()))) {
-            if (failures_ == earlier_failures && lines_to_leave_ == 0) failures_ = 0;
+            if (failures_ == earlier_failures && lines_for_server_ == 0) failures_ = 0;
             return true;
         }
         note_failure();

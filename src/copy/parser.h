@@ -17,6 +17,10 @@
 
 namespace seqcache::copy {
 
+// How much of a line is kept for errors. The server shows at most 100 bytes, up to the end of a
+// character, and must be able to see that there are more. This is a whole number of words, too.
+constexpr int kKeptOfLine = 112;
+
 class Parser {
   public:
     Parser(CopyFromState copy, EState* estate);
@@ -56,7 +60,7 @@ class Parser {
     bool has_used_context_ = false;
     int width_;
     bool has_default_marker_;
-    bool is_possible_;
+    bool can_read_directly_;
     pg::Vector<Column> columns_;  // in the input's order
     pg::IsoLetters letters_;
     pg::Arena* kept_in_ = nullptr;
@@ -65,9 +69,10 @@ class Parser {
 
     pg::InputBuffer input_;
     Splitter splitter_;
-    bool is_in_step_ = false;  // whether the last line was ours, and the buffer is as it was then
-    int failures_ = 0;         // in a row
-    int lines_to_leave_ = 0;
+    bool follows_own_line_ =
+        false;          // whether the last line was ours, and the buffer is as it was then
+    int failures_ = 0;  // in a row
+    int lines_for_server_ = 0;
 
     const char* line_ = nullptr;
     int line_length_ = 0;

@@ -23,7 +23,7 @@ inline bool parse_boolean(const char* text, int length, Datum& value) {
 inline bool parse_uuid(const char* text, int length, pg::Arena& arena, Datum& value) {
     using Words = uint64 __attribute__((vector_size(16)));
     using Pairs = uint16 __attribute__((vector_size(16)));
-    using Half = uint8 __attribute__((vector_size(8)));
+    using HalfUuid = uint8 __attribute__((vector_size(8)));
     const auto joined = [text](int first, int second) {
         return load<uint32>(text + first) | uint64{load<uint32>(text + second)} << 32;
     };
@@ -36,14 +36,15 @@ inline bool parse_uuid(const char* text, int length, pg::Arena& arena, Datum& va
     } else {
         return false;
     }
-    std::array<Half, 2> uuid;
+    std::array<HalfUuid, 2> uuid;
     for (int i = 0; i < 2; i++) {
         const auto bytes = load<Bytes>(&digits[i]);
         const Matches is_letter = (bytes | 0x20) - 'a' < 6;
         if (bits_of(is_letter | (bytes - '0' < 10)) != 0xFFFF) return false;
+        // The low four bits of a digit are its value, and those of a letter are its value less 9.
         const Bytes nibbles = (bytes & 0x0F) + (load<Bytes>(&is_letter) & 9);
         const auto pairs = load<Pairs>(&nibbles);
-        uuid[i] = __builtin_convertvector(pairs << 4 | pairs >> 8, Half);
+        uuid[i] = __builtin_convertvector(pairs << 4 | pairs >> 8, HalfUuid);
     }
     value = PointerGetDatum(memcpy(arena.allocate(sizeof(uuid)), &uuid, sizeof(uuid)));
     return true;

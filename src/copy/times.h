@@ -11,13 +11,16 @@
 namespace seqcache::copy {
 
 // Eight bytes that hold three numbers of two digits, with the same separator between them.
-class Triple {
+class ThreeNumbers {
   public:
-    Triple(const char* text, char separator) {
+    ThreeNumbers(const char* text, char separator) {
+        // The bytes of "00-00-00", with this separator. The XOR leaves each digit's value, and zero
+        // for a separator.
         const uint64 shape = 0x3030003030003030 | uint64{0x0000010000010000} * separator;
         const uint64 digits = load<uint64>(text) ^ shape;
         // The sum sets the top bit of a digit above 9, and of a separator that differs.
         is_valid_ = (((digits + 0x76767F76767F7676) | digits) & 0x8080808080808080) == 0;
+        // Each byte becomes ten times itself plus the next. Bytes 0, 3 and 6 are the numbers.
         numbers_ = digits * 10 + (digits >> 8);
     }
 
@@ -41,7 +44,7 @@ constexpr int kDateLength = 10;
 // Reads kDateLength bytes. Mirrors DecodeDate and ValidateDate.
 inline bool parse_day(const char* text, DateADT& days) {
     const int century = two_digits(text);
-    const Triple parts(text + 2, '-');
+    const ThreeNumbers parts(text + 2, '-');
     const int year = century * 100 + parts[0];
     const int month = parts[1];
     const int day = parts[2];
@@ -113,7 +116,7 @@ inline bool parse_timestamp(const char* text, int length, Column& column, pg::Is
     const char* zone = end;
     if (length > kDateLength) {
         const bool has_t = text[kDateLength] == 'T';
-        const Triple time(text + kDateLength + 1, ':');
+        const ThreeNumbers time(text + kDateLength + 1, ':');
         if ((!has_t && text[kDateLength] != ' ') || !time.is_valid() || time[0] >= HOURS_PER_DAY ||
             time[1] >= MINS_PER_HOUR || time[2] >= SECS_PER_MINUTE) {
             return false;

@@ -1,17 +1,16 @@
 #include "health/bounds.h"
 
+#include "pg/numeric_layout.h"
+
 namespace seqcache::health {
 namespace {
 
 Bounds numeric_bounds(int32 modifier) {
     constexpr int kDigitsOfBigint = 19;
-    if (modifier < VARHDRSZ) return {};
-    // The precision is in the upper half; the scale is a signed number in the lowest 11 bits.
-    const int packed = modifier - VARHDRSZ;
-    const int digits = (packed >> 16) - ((packed & 0x3ff) - (packed & 0x400));
-    if (digits >= kDigitsOfBigint) return {};
+    const pg::NumericLimits limits(modifier);
+    if (!limits.apply || limits.whole_digits >= kDigitsOfBigint) return {};
     int64 nines = 0;
-    for (int i = 0; i < digits; i++) nines = nines * 10 + 9;
+    for (int i = 0; i < limits.whole_digits; i++) nines = nines * 10 + 9;
     return {-nines, nines};
 }
 

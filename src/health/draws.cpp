@@ -10,11 +10,11 @@ namespace seqcache::health {
 namespace {
 
 // How a value gets into the column.
-struct Way {
+struct ValuePath {
     bool verbatim = false;  // the column stores it as it is
     Bounds casts;           // what the types on the way can hold
 
-    Way through(Oid type, int32 modifier) const {
+    ValuePath through(Oid type, int32 modifier) const {
         if (const std::optional<Bounds> bounds = bounds_of(type, modifier)) {
             return {verbatim, casts.within(*bounds)};
         }
@@ -24,7 +24,7 @@ struct Way {
 
 struct Draw {
     Oid sequence;  // invalid if it is chosen at run time
-    Way way;
+    ValuePath value_path;
 };
 
 // The operand of a cast that only the server's own code performs, else null.
@@ -104,9 +104,9 @@ Oid only_sequence_named(const char* name) {
     return sequence;
 }
 
-class Search {
+class DrawFinder {
   public:
-    explicit Search(Oid table_schema) : table_schema_(table_schema) {}
+    explicit DrawFinder(Oid table_schema) : table_schema_(table_schema) {}
 
     const pg::Vector<Draw>& in_default(Node* expression) {
         in_tree(expression, {expression, {true, {}}, table_schema_, InvalidOid, 0, {}});
@@ -124,12 +124,12 @@ class Search {
 
     // The default, or the body of a function that it leads to.
     struct Scope {
-        Node* result;  // the node that gives its value
-        Way way;       // of that value
-        Oid schema;    // of the function
-        Oid passed;    // a sequence among the function's arguments
+        Node* result;          // the node that gives its value
+        ValuePath value_path;  // that this value takes
+        Oid schema;            // of the function
+        Oid passed;            // a sequence among the function's arguments
         int depth;
-        std::optional<List*> path;  // as set by the function or one of its callers
+        std::optional<List*> search_path;  // as set by the function or one of its callers
     };
 
     struct Body {
@@ -137,8 +137,8 @@ class Search {
         Scope scope;
     };
 
-    struct Walk {
-        Search* search;
+    struct WalkState {
+        DrawFinder* finder;
         Scope scope;
     };
 
@@ -156,9 +156,9 @@ class Search {
             return;
         }
         if (find(name, Oid{PG_CATALOG_NAMESPACE})) return;
-        if (scope.path) {
-            for (int i = 0; i < list_length(*scope.path); i++) {
-                if (find(name, list_nth_oid(*scope.path, i))) return;
+        if (scope.search_path) {
+            for (int i = 0; i < list_length(*scope.search_path); i++) {
+                if (find(name, list_nth_oid(*scope.search_path, i))) return;
             }
         } else {
             for (const Oid schema :
@@ -201,10 +201,11 @@ class Search {
 
     void in_tree(Node* tree, Scope scope) {
         while (Node* operand = scope.result != nullptr ? cast_operand(scope.result) : nullptr) {
-            scope.way = scope.way.through(exprType(scope.result), exprTypmod(scope.result));
+            scope.value_path =
+                scope.value_path.through(exprType(scope.result), exprTypmod(scope.result));
             scope.result = operand;
         }
-        Walk walk{this, scope};
+        WalkState walk{this, scope};
         visit(tree, &walk);
     }
 
@@ -212,28 +213,28 @@ class Search {
         if (node == nullptr) return false;
         CHECK_FOR_INTERRUPTS();
         if (IsA(node, Query)) return pg::walk_query(castNode(Query, node), visit, context);
-        const auto& [search, scope] = *static_cast<Walk*>(context);
-        const Way way = node == scope.result ? scope.way : Way{};
+        const auto& [finder, scope] = *static_cast<WalkState*>(context);
+        const ValuePath value_path = node == scope.result ? scope.value_path : ValuePath{};
         if (IsA(node, FuncExpr)) {
             const FuncExpr* call = castNode(FuncExpr, node);
             if (call->funcid == F_NEXTVAL || call->funcid >= FirstNormalObjectId) {
-                search->in_call(call->funcid, search->sequence_among(call->args, scope), way,
+                finder->in_call(call->funcid, finder->sequence_among(call->args, scope), value_path,
                                 scope);
             }
         } else if (IsA(node, OpExpr)) {
-            search->in_call(castNode(OpExpr, node)->opfuncid, InvalidOid, way, scope);
+            finder->in_call(castNode(OpExpr, node)->opfuncid, InvalidOid, value_path, scope);
         }
         return pg::walk_children(node, visit, context);
     }
 
-    void in_call(Oid function, Oid named, Way way, const Scope& caller) {
+    void in_call(Oid function, Oid named, ValuePath value_path, const Scope& caller) {
         if (function < FirstNormalObjectId && function != F_NEXTVAL) return;
         HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
         if (!HeapTupleIsValid(tuple)) return;
         const auto* row = pg::row_of<Form_pg_proc>(tuple);
         const Oid passed = OidIsValid(named) ? named : caller.passed;
         if (sequence::is_nextval(function)) {
-            draws_.push_back({passed, way});
+            draws_.push_back({passed, value_path});
         } else if (row->prolang == ClanguageId || row->prolang == INTERNALlanguageId) {
             // Compiled code cannot be read. It may draw if it is handed a sequence or makes
             // numbers.
@@ -246,13 +247,13 @@ class Search {
             draws_.push_back({passed, {}});
         } else if (is_new({function, passed})) {
             bodies_.push_back({tuple,
-                               {nullptr, way.through(row->prorettype, -1), row->pronamespace,
-                                passed, caller.depth + 1, caller.path}});
+                               {nullptr, value_path.through(row->prorettype, -1), row->pronamespace,
+                                passed, caller.depth + 1, caller.search_path}});
         }
     }
 
     void in_body(HeapTuple function, Scope scope) {
-        if (const std::optional<List*> path = search_path_of(function)) scope.path = path;
+        if (const std::optional<List*> path = search_path_of(function)) scope.search_path = path;
         bool is_null = false;
         const Datum tree = SysCacheGetAttr(PROCOID, function, Anum_pg_proc_prosqlbody, &is_null);
         if (!is_null) {
@@ -277,7 +278,8 @@ class Search {
     // Without the types of the arguments, every function of that name may be the one.
     void in_text_call(const TextCall& call, const Scope& scope) {
         CHECK_FOR_INTERRUPTS();
-        const Way way{scope.way.verbatim && call.returned, scope.way.casts.within(call.casts)};
+        const ValuePath value_path{scope.value_path.verbatim && call.returned,
+                                   scope.value_path.casts.within(call.casts)};
         pg::Vector<Oid> functions;
         look_up(call.function, scope, [&](const char* name, std::optional<Oid> schema) {
             CatCList* namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
@@ -289,7 +291,7 @@ class Search {
             return !functions.empty();
         });
         for (const Oid function : functions) {
-            in_call(function, sequence_named(call.literal, scope), way, scope);
+            in_call(function, sequence_named(call.literal, scope), value_path, scope);
         }
     }
 
@@ -311,7 +313,7 @@ class Search {
     pg::Vector<Call> seen_;
     pg::Vector<Body> bodies_;  // yet to be read
 };
-static_assert(std::is_trivially_destructible_v<Search>);
+static_assert(std::is_trivially_destructible_v<DrawFinder>);
 
 // Starts the result, and returns the default that is the first argument.
 Node* begin(FunctionCallInfo fcinfo) {
@@ -319,10 +321,11 @@ Node* begin(FunctionCallInfo fcinfo) {
     return static_cast<Node*>(stringToNode(TextDatumGetCString(PG_GETARG_DATUM(0))));
 }
 
-void put_row(FunctionCallInfo fcinfo, Datum first, Way way) {
+void put_row(FunctionCallInfo fcinfo, Datum first, ValuePath value_path) {
     const auto* result = reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
-    std::array values = {first, BoolGetDatum(way.verbatim), Int64GetDatum(way.casts.lowest),
-                         Int64GetDatum(way.casts.highest)};
+    std::array values = {first, BoolGetDatum(value_path.verbatim),
+                         Int64GetDatum(value_path.casts.lowest),
+                         Int64GetDatum(value_path.casts.highest)};
     std::array<bool, values.size()> nulls{};
     tuplestore_putvalues(result->setResult, result->setDesc, values.data(), nulls.data());
 }
@@ -334,9 +337,10 @@ void put_row(FunctionCallInfo fcinfo, Datum first, Way way) {
 SEQCACHE_FUNCTION(seqcache_drawn_by) {
     using namespace seqcache::health;
     Node* expression = begin(fcinfo);
-    Search search(PG_GETARG_OID(1));
-    for (const Draw& draw : search.in_default(expression)) {
-        if (OidIsValid(draw.sequence)) put_row(fcinfo, ObjectIdGetDatum(draw.sequence), draw.way);
+    DrawFinder finder(PG_GETARG_OID(1));
+    for (const Draw& draw : finder.in_default(expression)) {
+        if (OidIsValid(draw.sequence))
+            put_row(fcinfo, ObjectIdGetDatum(draw.sequence), draw.value_path);
     }
     return 0;
 }
@@ -349,9 +353,9 @@ SEQCACHE_FUNCTION(seqcache_unnamed_draws) {
     if (expression != nullptr && constant_in(expression) != nullptr) {
         put_row(fcinfo, BoolGetDatum(true), {true, {}});
     }
-    Search search(PG_GETARG_OID(1));
-    for (const Draw& draw : search.in_default(expression)) {
-        if (!OidIsValid(draw.sequence)) put_row(fcinfo, BoolGetDatum(false), draw.way);
+    DrawFinder finder(PG_GETARG_OID(1));
+    for (const Draw& draw : finder.in_default(expression)) {
+        if (!OidIsValid(draw.sequence)) put_row(fcinfo, BoolGetDatum(false), draw.value_path);
     }
     return 0;
 }

@@ -1,4 +1,9 @@
 // Reads a sequence's position for seqcache.sequences, and moves it for seqcache.repair.
+//
+// A move is a setval that only goes forward. The position is read, compared and changed under one
+// lock on the page, so a concurrent nextval comes wholly before or after it, and no value is given
+// twice. It takes setval's right and writes setval's WAL record. Like setval it is not undone by a
+// rollback, and leaves other sessions the values that they have cached.
 #include "health/result.h"
 #include "pg/catalog.h"
 #include "sequence/page.h"
@@ -75,6 +80,7 @@ Move advance(const OpenSequence& opened, int64 past, int64 last_usable, bool dry
     Move move;
     if (opened.in_bounds(next)) move = {static_cast<int64>(next), static_cast<int64>(next)};
     if (move[0] && reaches(next, past)) {
+        // The fewest whole steps that lead beyond `past`.
         const int128 target = next + ((past - next) / step + 1) * step;
         const bool usable = opened.in_bounds(target) && reaches(target, last_usable);
         move[1] = usable ? std::optional(static_cast<int64>(target)) : std::nullopt;

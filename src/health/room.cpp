@@ -16,7 +16,7 @@ using Distance = uint64;
 // A run of ids is nearly exhausted beside one that is this many times as long.
 constexpr int kFarLonger = 10;
 
-struct Path {
+struct SequencePath {
     int64 next;
     int64 step;
 
@@ -33,15 +33,15 @@ struct Path {
 };
 
 // From one distance to another, inclusive.
-struct Stretch {
+struct DistanceRange {
     Distance near;
     Distance far;
 };
 
 // Finds the first id that the sequence would give a second time, and the furthest row of all.
-class Ends final : public ScanVisitor {
+class FirstAndFurthest final : public ScanVisitor {
   public:
-    Ends(Path path, int64 last) : path_(path), last_(last) {}
+    FirstAndFurthest(SequencePath path, int64 last) : path_(path), last_(last) {}
 
     void visit(IdScan& scan) override {
         scan.start(path_.next, last_);
@@ -54,8 +54,8 @@ class Ends final : public ScanVisitor {
         }
     }
 
-    std::optional<Stretch> rows() const {
-        return first_ ? std::optional(Stretch{*first_, furthest_}) : std::nullopt;
+    std::optional<DistanceRange> rows() const {
+        return first_ ? std::optional(DistanceRange{*first_, furthest_}) : std::nullopt;
     }
 
   private:
@@ -68,19 +68,19 @@ class Ends final : public ScanVisitor {
         return true;
     }
 
-    Path path_;
+    SequencePath path_;
     int64 last_;
     std::optional<Distance> first_;
     Distance furthest_ = 0;
 };
 
-// Cuts a stretch into equal slices and keeps the first and last row of each. That shows every gap
+// Cuts a range into equal slices and keeps the first and last row of each. That shows every gap
 // that is wider than a slice, in fixed memory and with two index descents for a slice at most.
 class Slices final : public ScanVisitor {
   public:
     static constexpr int kCount = 256;
 
-    Slices(Path path, Stretch whole)
+    Slices(SequencePath path, DistanceRange whole)
         : path_(path), whole_(whole), width_((whole.far - whole.near) / kCount + 1) {}
 
     void visit(IdScan& scan) override {
@@ -97,7 +97,7 @@ class Slices final : public ScanVisitor {
         }
     }
 
-    const std::array<std::optional<Stretch>, kCount>& rows() const { return rows_; }
+    const std::array<std::optional<DistanceRange>, kCount>& rows() const { return rows_; }
 
   private:
     Distance end_of_slice(Distance distance) const {
@@ -107,17 +107,18 @@ class Slices final : public ScanVisitor {
 
     void add(int64 id) {
         const Distance distance = path_.distance_to(id);
-        std::optional<Stretch>& slice = rows_[(distance - whole_.near) / width_];
-        const Stretch known = slice.value_or(Stretch{distance, distance});
-        slice = Stretch{std::min(known.near, distance), std::max(known.far, distance)};
+        std::optional<DistanceRange>& slice = rows_[(distance - whole_.near) / width_];
+        const DistanceRange known = slice.value_or(DistanceRange{distance, distance});
+        slice = DistanceRange{std::min(known.near, distance), std::max(known.far, distance)};
     }
 
-    Path path_;
-    Stretch whole_;
+    SequencePath path_;
+    DistanceRange whole_;
     Distance width_;
-    std::array<std::optional<Stretch>, kCount> rows_;
+    std::array<std::optional<DistanceRange>, kCount> rows_;
 };
-static_assert(std::is_trivially_destructible_v<Ends> && std::is_trivially_destructible_v<Slices>);
+static_assert(std::is_trivially_destructible_v<FirstAndFurthest> &&
+              std::is_trivially_destructible_v<Slices>);
 
 // Returns what all the columns can hold.
 Bounds scan_all(const pg::Vector<Column>& columns, ScanVisitor& visitor) {
@@ -136,24 +137,25 @@ Bounds scan_all(const pg::Vector<Column>& columns, ScanVisitor& visitor) {
 }
 
 // The ids after a row, up to and including `end`.
-struct Run {
+struct FreeRun {
     Distance row;
     Distance end;
 
-    uint64 ids(Path path) const { return end / path.stride() - row / path.stride(); }
+    uint64 ids(SequencePath path) const { return end / path.stride() - row / path.stride(); }
 };
 
 // The longest run between the rows that follows a row nearer than `before`, or one of the longest
 // if all are narrower than a slice.
-Run widest_gap(const pg::Vector<Column>& columns, Path path, Stretch rows, Distance before) {
-    Run best{rows.near, rows.near};
+FreeRun widest_gap(const pg::Vector<Column>& columns, SequencePath path, DistanceRange rows,
+                   Distance before) {
+    FreeRun best{rows.near, rows.near};
     Slices slices(path, rows);
     scan_all(columns, slices);
     Distance previous = rows.near;
-    for (const std::optional<Stretch>& slice : slices.rows()) {
+    for (const std::optional<DistanceRange>& slice : slices.rows()) {
         if (!slice) continue;
         if (slice->near > previous && previous < before) {
-            const Run between{previous, slice->near - 1};
+            const FreeRun between{previous, slice->near - 1};
             if (between.ids(path) > best.ids(path)) best = between;
         }
         previous = slice->far;
@@ -167,14 +169,14 @@ Run widest_gap(const pg::Vector<Column>& columns, Path path, Stretch rows, Dista
 // A gap must be so much longer than both alternatives that they are nearly exhausted beside it.
 // Whoever restarted a sequence on the far side of zero has chosen that side over the gaps among
 // the old rows.
-Run best_run(const pg::Vector<Column>& columns, Path path, Stretch rows, Distance end,
-             uint64 ids_left) {
-    const Run beyond{rows.far, end};
+FreeRun best_run(const pg::Vector<Column>& columns, SequencePath path, DistanceRange rows,
+                 Distance end, uint64 ids_left) {
+    const FreeRun beyond{rows.far, end};
     const bool restarted = path.is_before_zero() && ids_left > 0;
     const int128 to_beat = int128{std::max(beyond.ids(path), ids_left)} * kFarLonger;
     const Distance before = restarted ? path.distance_to(0) : rows.far;
-    if (rows.near >= before || Run{rows.near, rows.far}.ids(path) <= to_beat) return beyond;
-    const Run gap = widest_gap(columns, path, rows, before);
+    if (rows.near >= before || FreeRun{rows.near, rows.far}.ids(path) <= to_beat) return beyond;
+    const FreeRun gap = widest_gap(columns, path, rows, before);
     return gap.ids(path) > to_beat ? gap : beyond;
 }
 
@@ -183,7 +185,7 @@ enum Finding { kFirstDuplicate, kRowToPass, kLastFree, kFurthestId, kFirstTaken,
 
 // The arguments after the columns are the next value, the last one that counts, and the increment.
 Datum compare(FunctionCallInfo fcinfo, const pg::Vector<Column>& columns) {
-    const Path path{PG_GETARG_INT64(2), PG_GETARG_INT64(4)};
+    const SequencePath path{PG_GETARG_INT64(2), PG_GETARG_INT64(4)};
     const int64 last = PG_GETARG_INT64(3);
     if (path.step == 0) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("step must not be zero"));
@@ -191,9 +193,9 @@ Datum compare(FunctionCallInfo fcinfo, const pg::Vector<Column>& columns) {
     std::array<std::optional<int64>, kFindings> found;
     if (!path.reaches(last)) return bigints_or_nulls(fcinfo, found);
 
-    Ends ends(path, last);
+    FirstAndFurthest ends(path, last);
     const int64 last_held = scan_all(columns, ends).end(path.ascends());
-    std::optional<Stretch> rows = ends.rows();
+    std::optional<DistanceRange> rows = ends.rows();
     if (!rows || !path.reaches(last_held)) return bigints_or_nulls(fcinfo, found);
     const Distance end = std::min(path.distance_to(last), path.distance_to(last_held));
     if (rows->near > end) return bigints_or_nulls(fcinfo, found);
@@ -201,7 +203,7 @@ Datum compare(FunctionCallInfo fcinfo, const pg::Vector<Column>& columns) {
 
     found[kFirstTaken] = path.id_at(rows->near);
     const uint64 ids_left = rows->near / path.stride();
-    const Run best = best_run(columns, path, *rows, end, ids_left);
+    const FreeRun best = best_run(columns, path, *rows, end, ids_left);
     // The far side of zero was chosen on purpose, perhaps for the sake of another column.
     const bool has_own_side = path.is_before_zero() && rows->near >= path.distance_to(0);
     if (ids_left == 0 || best.ids(path) > int128{ids_left} * (has_own_side ? kFarLonger : 1)) {

@@ -1,4 +1,8 @@
 // Shortcuts through the buffer manager.
+//
+// A session remembers which buffer last held a block, to skip the lookup in the shared table. The
+// memory is never trusted: ReadRecentBuffer pins a buffer only if it holds that very block, and
+// otherwise ReadBuffer does the work. A prefetch of a wrong buffer reads nothing that is used.
 #pragma once
 
 #include "pg/compat.h"
@@ -77,6 +81,8 @@ inline int item_size_on(Page page) {
     if (buffer <= 0) return;
     __builtin_prefetch(GetBufferDescriptor(buffer - 1), 1);
     const char* page = static_cast<const char*>(BufferGetBlock(buffer));
+    // Items fill a page from its end. The estimate is rough, so the lines on both sides are asked
+    // for.
     const char* item = page + std::max(0, BLCKSZ - offset * item_size);
     __builtin_prefetch(page);
     __builtin_prefetch(page + SizeOfPageHeaderData + offset * sizeof(ItemIdData));

@@ -100,7 +100,7 @@ bool CopyWatch::is_between_buffers() const {
 // of text sets it afresh.
 void CopyWatch::end_buffer() { copy_->line_buf.len = CopyBuffer::kMostBytes; }
 
-CopyWatch::Lent CopyWatch::borrow_statement() {
+CopyWatch::SavedState CopyWatch::borrow_statement() {
     Assert(is_between_buffers() && error_context_stack->arg == copy_);
     stop();
     const StockBuffer* buffer = buffer_of(position_.node->resultRelInfo);
@@ -116,10 +116,10 @@ CopyWatch::Lent CopyWatch::borrow_statement() {
 }
 
 // The file may go on after its end marker, so the parser must not read from it again.
-void CopyWatch::end_input(const Lent& lent, int64 rows_excluded) {
-    position_.node->resultRelInfo->ri_CopyMultiInsertBuffer = lent.buffer;
-    position_.node->ps.state->es_per_tuple_exprcontext = lent.row_context;
-    error_context_stack = lent.error_context;
+void CopyWatch::end_input(const SavedState& saved, int64 rows_excluded) {
+    position_.node->resultRelInfo->ri_CopyMultiInsertBuffer = saved.buffer;
+    position_.node->ps.state->es_per_tuple_exprcontext = saved.row_context;
+    error_context_stack = saved.error_context;
 
     had_reached_eof_ = std::exchange(copy_->raw_reached_eof, false);
     copy_->input_reached_eof = copy_->input_reached_error = false;

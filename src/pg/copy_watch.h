@@ -45,15 +45,15 @@ class CopyWatch {
     // excluded in all. CopyFrom then finds no more input, and fires the AFTER triggers.
     template <typename Load>
     void take_over(Load load) {
-        const Lent lent = borrow_statement();
-        end_input(lent, load());
+        const SavedState saved = borrow_statement();
+        end_input(saved, load());
     }
 
     CopyFromState copy_;
 
   private:
     // What is CopyFrom's, and is set aside while another writer uses its executor state.
-    struct Lent {
+    struct SavedState {
         CopyMultiInsertBuffer* buffer;
         ExprContext* row_context;
         ErrorContextCallback* error_context;
@@ -66,8 +66,8 @@ class CopyWatch {
 
     static Datum read_first_field(FunctionCallInfo call);
     static Datum evaluate(ExprState* clause, ExprContext* context, bool* is_null);
-    Lent borrow_statement();
-    void end_input(const Lent& lent, int64 rows_excluded);
+    SavedState borrow_statement();
+    void end_input(const SavedState& saved, int64 rows_excluded);
 
     Node* where_ = nullptr;  // the statement's own
     ExprState* compiled_ = nullptr;

@@ -1,4 +1,5 @@
-// The common case of tuple forming: columns that are passed by value, none of them NULL.
+// The common case of tuple forming: columns that are passed by value, none of them NULL. Each then
+// has a fixed offset, which is worked out once.
 #pragma once
 
 #include "pg/memory.h"

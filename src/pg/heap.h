@@ -1,4 +1,8 @@
 // Shortcuts into the heap access method.
+//
+// Rows are written by the server's own table_multi_insert and table_tuple_insert, which do all the
+// locking, logging and toasting. This file only chooses how many rows each call gets, and with
+// which bulk state. That decides where they land, and nothing else.
 #pragma once
 
 #include "pg/server.h"

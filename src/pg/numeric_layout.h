@@ -8,6 +8,7 @@ namespace seqcache::pg {
 // What a column's type modifier asks for. Mirrors numeric_typmod_precision and
 // numeric_typmod_scale.
 struct NumericLimits {
+    // The precision is in the upper half. The scale is a signed number in the lowest 11 bits.
     explicit NumericLimits(int32 typmod)
         : apply(typmod >= VARHDRSZ),
           scale(static_cast<int16>((((typmod - VARHDRSZ) & 0x7FF) ^ 0x400) - 0x400)),

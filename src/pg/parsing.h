@@ -42,15 +42,6 @@ inline ExprState* missing_default(CopyFromState copy, int i) {
 // Whether a line that ON_ERROR skips gets its defaults all the same, and so uses up ids.
 constexpr bool kComputesDefaultsOfBadLines = PG_VERSION_NUM >= 180000;
 
-// Whether the server sends a notice for each line that ON_ERROR skips.
-inline bool reports_soft_errors([[maybe_unused]] CopyFromState copy) {
-#if PG_VERSION_NUM >= 170000
-    return copy->escontext != nullptr && copy->opts.log_verbosity == COPY_LOG_VERBOSITY_VERBOSE;
-#else
-    return false;
-#endif
-}
-
 // Calls the column's input function. Under ON_ERROR, counts a soft error and returns false.
 inline bool call_input_function(CopyFromState copy, int column, char* text, int32 typmod,
                                 Datum& value) {

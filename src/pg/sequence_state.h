@@ -1,4 +1,9 @@
 // Access to the per-session sequence state that is private to the server's sequence.c.
+//
+// currval and lastval read that state, so a draw must update it. The server's hash table is found
+// through its memory context. An entry is used only once its fields have matched all that is known
+// about the stock call that has just been made. If they do not, every call for the sequence stays
+// stock's.
 #pragma once
 
 #include "pg/compat.h"

@@ -1,4 +1,10 @@
 // What stock looks up on every nextval and currval, kept per session.
+//
+// An entry is made only after a stock call has succeeded, and any catalog change makes it stale, be
+// it to the sequence, its rights or a role. Its age is tested after the sequence is locked, and
+// taking that lock reads the pending invalidations. Whatever changes the sequence's parameters or
+// its file needs a conflicting lock, so those then hold for the rest of the transaction, unless it
+// changes them itself.
 #pragma once
 
 #include "pg/catalog.h"
@@ -15,7 +21,7 @@ struct Entry {
     Oid user;
     Buffer buffer;
     bool is_pinned;  // see pins.cpp
-    uint64 pin_round;
+    uint64 last_round;
     uint64 epoch;
     pg::SequenceState* state;
     int64 increment;

@@ -1,3 +1,15 @@
+// A draw of n values locks the sequence's page once, and leaves it as n stock calls in a row would.
+// The page is the only shared state, and its exclusive lock the only one that is needed beyond the
+// sequence's RowExclusiveLock. So stock nextval, setval, dumps and standbys need to know nothing.
+//
+// No value is handed out before a WAL record covers it, by stock's rule: a record claims up to 32
+// values ahead, and a checkpoint voids that claim. After a crash the sequence therefore resumes
+// beyond every value that a committed transaction could have seen. After an error the values are
+// lost, like stock's.
+//
+// Every case that could end in an error is stock's: a missing right, a read-only transaction, a
+// parallel operation, a limit within reach. So is a session's first call after any catalog change,
+// and a sequence that is temporary or has CACHE above 1.
 #include "sequence/draw.h"
 
 #include "counters/counters.h"
@@ -28,14 +40,16 @@ std::optional<int64> advance(const Entry* entry, Buffer buffer, int64 steps) {
     }
     const int64 last = from + steps * entry->increment;
 
-    // This leaves as many values covered as the same number of stock calls would.
+    // This leaves as many values covered as the same number of stock calls would. A stock call that
+    // finds none covered logs its own and 32 more, so from there the count runs from 32 down to 0
+    // in cycles of 33 calls. An unlogged sequence's page has no LSN, so each call looks like the
+    // first after a checkpoint.
     int64 covered = page.values_covered() - steps;
     const bool beyond_log = covered < 0;
     if (!entry->logged) covered = pg::kSequenceLogAhead;
     if (covered < 0) covered = pg::kSequenceLogAhead - (-covered - 1) % (pg::kSequenceLogAhead + 1);
 
-    // A record takes a transaction id and a flush at commit, so there is one only if they write
-    // one.
+    // A record takes a transaction id and a flush at commit, so write one only if stock would.
     if (entry->logged && beyond_log) {
         page.store_and_log(entry->file, last, covered, last + covered * entry->increment);
     } else {

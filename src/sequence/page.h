@@ -1,4 +1,9 @@
 // A sequence's only page, locked for a change.
+//
+// The record is stock's XLOG_SEQ_LOG, from which replay rebuilds the whole page. So no page image
+// is needed, and a change that an earlier record covers needs no record at all: after a crash the
+// page holds the logged value, which is further on. An error while the page is locked comes before
+// any change, and the rollback releases the lock.
 #pragma once
 
 #include "pg/compat.h"

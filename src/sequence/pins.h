@@ -1,4 +1,4 @@
-// Keeps the pages of a transaction's busiest sequences pinned, which saves a quarter of each draw.
+// Keeps the pages of a transaction's busiest sequences pinned, so that a draw need not pin them.
 #pragma once
 
 #include "sequence/cache.h"

@@ -1,9 +1,9 @@
-#include "copy/intake.h"
+#include "copy/batch_filler.h"
 
 namespace seqcache::copy {
 
-Intake::Intake(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids,
-               const pg::CopyPosition& start)
+BatchFiller::BatchFiller(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids,
+                         const pg::CopyPosition& start)
     : copy_(copy),
       writer_(*writer),
       batch_(writer->batch()),
@@ -28,14 +28,15 @@ Intake::Intake(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids,
     }
 }
 
-bool Intake::fill() {
+bool BatchFiller::fill() {
     if (std::exchange(owes_notice_, false)) {
         batch_.focus_on(nullptr, batch::Stage::Reading);
         filter_.announce();
     }
     line_lengths_.clear();
     fills_stock_buffer_ = false;
-    // A line that is dropped has used its ids too, so it counts towards what a failure may waste.
+    // A line that is dropped has used its ids too, so it counts towards what a failure may waste. A
+    // batch may read as many lines as all before it, and the head start more.
     if (ids_.are_used()) last_line_ = 2 * lines_filtered_ + ids_.head_start();
 
     const batch::RowFormat& format = writer_.format();
@@ -50,14 +51,14 @@ bool Intake::fill() {
     return !has_ended_;
 }
 
-inline bool Intake::read(batch::Row& row) {
+inline bool BatchFiller::read(batch::Row& row) {
     has_ended_ = !parser_.read(row);
     if (!has_ended_) keep_line(row, parser_.line(), parser_.line_length());
     return !has_ended_;
 }
 
 // Also returns false to end the batch early.
-bool Intake::read_filtered(batch::Row& row) {
+bool BatchFiller::read_filtered(batch::Row& row) {
     while (lines_filtered_ < last_line_) {
         has_ended_ = !parser_.read(row);
         if (has_ended_) break;
@@ -74,15 +75,16 @@ bool Intake::read_filtered(batch::Row& row) {
     return false;
 }
 
-// It has its ids, so it shares no batch with rows that lack theirs.
-bool Intake::take_stock_row(batch::Row& row) {
+// The row that CopyFrom has read has its ids, so it cannot be in a batch with rows that lack
+// theirs.
+bool BatchFiller::take_stock_row(batch::Row& row) {
     writer_.format().take_values(row, std::exchange(stock_row_, nullptr));
     keep_line(row, copy_->line_buf.data, copy_->line_buf.len);
     if (ids_.are_used()) batch_.end_with_this_row();
     return true;
 }
 
-inline void Intake::keep_line(batch::Row& row, const char* line, int length) {
+inline void BatchFiller::keep_line(batch::Row& row, const char* line, int length) {
     const batch::Statement& statement = writer_.statement();
     if (statement.writes_as_stock) {
         fills_stock_buffer_ = stock_buffer_.is_full_after(length);
@@ -92,11 +94,9 @@ inline void Intake::keep_line(batch::Row& row, const char* line, int length) {
     }
     pgstat_progress_update_param(PROGRESS_COPY_TUPLES_PROCESSED, ++rows_read_);
 
-    // The server shows 100 bytes, and must be able to see that there are more.
-    constexpr int kLongestKept = 112;
     row.line_number = copy_->cur_lineno;
     if (copy_->opts.binary) return;
-    length = std::min(length, kLongestKept);
+    length = std::min(length, kKeptOfLine);
     char* kept = batch_.arena.allocate(length + 1);
     for (int at = 0; at < length; at += 8) memcpy(kept + at, line + at, 8);
     kept[length] = '\0';
@@ -104,11 +104,11 @@ inline void Intake::keep_line(batch::Row& row, const char* line, int length) {
 }
 
 // Leans on CopyFromErrorCallback and MAX_COPY_DATA_DISPLAY.
-void Intake::add_context(void* argument) {
-    const auto& intake = *static_cast<const Intake*>(argument);
-    const batch::Stage stage = intake.batch_.stage();
-    const batch::Row* row = intake.batch_.focus();
-    CopyFromStateData then = *intake.copy_;
+void BatchFiller::add_context(void* argument) {
+    const auto& filler = *static_cast<const BatchFiller*>(argument);
+    const batch::Stage stage = filler.batch_.stage();
+    const batch::Row* row = filler.batch_.focus();
+    CopyFromStateData then = *filler.copy_;
     // The parser may have failed on a later line meanwhile.
     if (stage != batch::Stage::Reading) then.cur_attname = then.cur_attval = nullptr;
     if (row != nullptr) {
@@ -119,7 +119,7 @@ void Intake::add_context(void* argument) {
     if (stage == batch::Stage::Writing) {
         then.line_buf_valid =
             row != nullptr &&
-            (!intake.stock_would_buffer_ ||
+            (!filler.stock_would_buffer_ ||
              (row->target != nullptr && pg::takes_rows_singly(row->target->table())));
     }
     CopyFromErrorCallback(&then);

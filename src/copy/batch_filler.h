@@ -8,11 +8,11 @@
 
 namespace seqcache::copy {
 
-class Intake {
+class BatchFiller {
   public:
     // Starts with the row that CopyFrom has read, if there is one.
-    Intake(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids,
-           const pg::CopyPosition& start);
+    BatchFiller(CopyFromState copy, batch::Writer* writer, const batch::Ids& ids,
+                const pg::CopyPosition& start);
 
     // Fills the batch afresh, once the last one is written. Returns false at the end of the input.
     bool fill();
@@ -35,7 +35,7 @@ class Intake {
     batch::Writer& writer_;
     batch::Batch& batch_;
     const batch::Ids& ids_;
-    Filter filter_;  // before the parser, whose options it sets
+    Filter filter_;
     Parser parser_;
     TupleTableSlot* stock_row_;
     bool stock_would_buffer_;
