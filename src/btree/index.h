@@ -73,7 +73,6 @@ struct Index {
         int leaf_items = 1;
         int entry_size = 0;
         int row_size = 0;
-        bool guessed_badly = false;
     };
 
     IndexAmRoutine routine;
@@ -82,9 +81,8 @@ struct Index {
     pg::FixedLayout layout;
     LeafMap map;
     Recent recent;
-    Buffer rightmost_buffer = InvalidBuffer;  // where the target block was last found
-    bool growing_right = true;                // whether the last entry went to the rightmost leaf
-    int failure_score = 0;                    // these two are the back-off of single.cpp
+    bool growing_right = true;  // whether the last entry went to the rightmost leaf
+    int failure_score = 0;      // these two are the back-off of single.cpp
     int entries_to_skip = 0;
 
   private:

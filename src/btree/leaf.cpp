@@ -24,10 +24,7 @@ Leaf::Leaf(Index& index, Relation table, IndexTuple entry)
 
     if (index.growing_right && try_rightmost(entry)) return;
 
-    // A rightmost leaf that has just split has most likely lost the entry to a leaf that is new.
-    const bool is_beyond_map =
-        index.growing_right && !BlockNumberIsValid(RelationGetTargetBlock(rel));
-    if (is_beyond_map || !try_map(entry)) {
+    if (!try_map(entry)) {
         BTScanInsert key = _bt_mkscankey(rel, entry);
         // This leads to the first leaf that could hold the key, whose lock all its writers take.
         if (unique_) key->scantid = nullptr;
@@ -111,7 +108,7 @@ bool Leaf::try_buffer(Buffer buffer, IndexTuple entry, const Bound* low) {
 bool Leaf::try_rightmost(IndexTuple entry) {
     const BlockNumber block = RelationGetTargetBlock(index_.rel);
     return BlockNumberIsValid(block) &&
-           try_buffer(pg::read_buffer(index_.rel, block, index_.rightmost_buffer), entry, nullptr);
+           try_buffer(pg::read_buffer(index_.rel, block), entry, nullptr);
 }
 
 bool Leaf::try_map(IndexTuple entry) {

@@ -93,17 +93,7 @@ class HintedLeaf {
         if (low == PG_INT64_MIN) low = order.rank_of(item_at(page_, first));
         if (high == PG_INT64_MAX) high = order.rank_of(item_at(page_, end - 1));
         const int guess = first + interpolate(number, low, high, end - first);
-        // Among random keys a guess is off by some items, which may be anywhere on the page.
-        constexpr int kReach = 8;
-        if (index_.recent.guessed_badly) {
-            for (int i = std::max(first, guess - kReach); i < std::min(end, guess + kReach); i++) {
-                __builtin_prefetch(item_at(page_, i));
-            }
-        }
-        const int found = search_near(first, end, guess, before);
-        index_.recent.guessed_badly =
-            order.lead_kind() == KeyOrder::Kind::Uuid || std::abs(found - guess) > 2;
-        return found;
+        return search_near(first, end, guess, before);
     }
 
     Index& index_;

@@ -99,10 +99,8 @@ int rank_entries(const KeyOrder& order, const IndexTuple* entries, int count, ui
         highest = std::max(highest, items[i]);
     }
     lowest = std::min(lowest, highest);
-    // Integers spread evenly enough for fewer digits; a byte of text carries only a few bits.
-    const int most_bits = order.lead_is_integer() ? kRankBits - kDigitBits : kRankBits;
     const int bits = bit_width(highest - lowest);
-    const int dropped = std::max(0, bits - most_bits);
+    const int dropped = std::max(0, bits - kRankBits);
     for (int i = 0; i < count; i++) {
         items[i] = (std::clamp(items[i], lowest, highest) - lowest) >> dropped << kPositionBits | i;
     }

@@ -1,8 +1,8 @@
 // Shortcuts through the buffer manager.
 //
-// A session remembers which buffer last held a block, to skip the lookup in the shared table. The
-// memory is never trusted: ReadRecentBuffer pins a buffer only if it holds that very block, and
-// otherwise ReadBuffer does the work. A prefetch of a wrong buffer reads nothing that is used.
+// A session notes which buffer last held a block, to skip the lookup in the shared table. The note
+// is never trusted: ReadRecentBuffer pins a buffer only if it holds that very block, and otherwise
+// ReadBuffer does the work. Prefetching a wrong buffer only wastes time.
 #pragma once
 
 #include "pg/compat.h"
@@ -39,10 +39,11 @@ inline Buffer& recent_buffer(Relation rel, BlockNumber block) {
     return recent[(murmurhash32(file_number(file_of(rel))) + block) % recent.size()];
 }
 
-// ReadBuffer for a block that exists, and that may still be in the buffer `recent`.
-inline Buffer read_buffer(Relation rel, BlockNumber block, Buffer& recent) {
+// ReadBuffer for a block that exists.
+inline Buffer read_buffer(Relation rel, BlockNumber block) {
     // A temporary file can have the same number as a permanent one.
     if (RelationUsesLocalBuffers(rel)) return ReadBuffer(rel, block);
+    Buffer& recent = recent_buffer(rel, block);
     if (pin_if_holds(recent, file_of(rel), block)) {
         pgstat_count_buffer_read(rel);
         pgstat_count_buffer_hit(rel);
@@ -50,10 +51,6 @@ inline Buffer read_buffer(Relation rel, BlockNumber block, Buffer& recent) {
         recent = ReadBuffer(rel, block);
     }
     return recent;
-}
-
-inline Buffer read_buffer(Relation rel, BlockNumber block) {
-    return read_buffer(rel, block, recent_buffer(rel, block));
 }
 
 // The average size of a page's items. Without the page's lock it is only good for guessing.
