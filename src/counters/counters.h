@@ -7,87 +7,119 @@ namespace seqcache {
 
 // clang-format off
 #define SEQCACHE_COUNTERS(X) \
-    X(InsertStatements, "insert_statements", "INSERT statements batched") \
-    X(InsertRows, "insert_rows", "rows read by batched INSERT statements") \
-    X(CopyStatements, "copy_statements", "COPY statements batched") \
-    X(CopyRows, "copy_rows", "rows read by batched COPY statements") \
+    X(InsertStatements, "insert_statements", \
+      "INSERT statements whose rows were written in batches") \
+    X(InsertRows, "insert_rows", \
+      "rows that those INSERT statements took in, including any that ON CONFLICT skipped or " \
+      "updated") \
+    X(CopyStatements, "copy_statements", \
+      "COPY FROM statements whose rows were written in batches") \
+    X(CopyRows, "copy_rows", "rows that those COPY statements took in") \
     X(CopyLinesDeclined, "copy_lines_declined", \
-      "lines of batched COPY statements that the server's own parser read") \
+      "lines of those COPY statements that PostgreSQL's own, slower parser had to read") \
     X(CopyFieldsDeclined, "copy_fields_declined", \
-      "fields of the other lines that went to their type's input function") \
+      "values in the other lines that PostgreSQL had to convert, because seqcache does not " \
+      "read their type or spelling") \
     X(CreateTableStatements, "create_table_statements", \
-      "CREATE TABLE AS, SELECT INTO and materialized view statements batched") \
-    X(CreateTableRows, "create_table_rows", "rows written by those") \
+      "CREATE TABLE AS, SELECT INTO, and CREATE or REFRESH MATERIALIZED VIEW statements whose " \
+      "rows were written in batches") \
+    X(CreateTableRows, "create_table_rows", "rows that those statements wrote") \
     X(UpsertDirectRows, "upsert_direct_rows", \
-      "rows of ON CONFLICT statements that went in without speculation") \
+      "rows of INSERT ... ON CONFLICT whose key was free, and that went in as cheaply as those " \
+      "of a plain INSERT") \
     X(WriteSetStatements, "write_set_statements", \
-      "statements whose rows stock code wrote, and whose index entries were collected") \
-    X(WriteSetEntries, "write_set_entries", "index entries collected from stock code") \
+      "statements, such as UPDATE and MERGE, that wrote their rows one by one but added their " \
+      "index entries in sorted groups") \
+    X(WriteSetEntries, "write_set_entries", \
+      "index entries that those statements added in sorted groups") \
     X(SingleRowStatements, "single_row_statements", \
-      "writing statements with neither batches nor a write set") \
+      "writing statements that handled both their rows and their index entries one by one") \
     X(ReusedExpressions, "reused_expressions", \
-      "statements that got their table's constraints and index expressions ready compiled") \
-    X(SequenceValues, "sequence_values", "values drawn straight from a sequence's page") \
-    X(RandomUuids, "random_uuids", "random uuids made from bytes that were drawn ahead") \
-    X(CurrvalHits, "currval_hits", "currval calls answered from the cache") \
-    X(IndexAppends, "index_appends", "btree entries added after an index's last key") \
-    X(IndexRunEntries, "index_run_entries", "btree entries added elsewhere") \
-    X(IndexWholeLeaves, "index_whole_leaves", "btree leaves that were filled as they were added") \
-    X(LookupHits, "lookup_hits", "lookups answered from a hinted leaf") \
-    X(LookupMisses, "lookup_misses", "lookups with no good hint") \
-    X(FkeyProbes, "fkey_probes", "foreign-key parents found and locked by a direct probe") \
-    X(FkeyMemoHits, "fkey_memo_hits", "foreign-key checks of a parent that needed no new probe") \
-    X(FkeyFallbacks, "fkey_fallbacks", "foreign-key checks handed to the stock trigger")
+      "statements that did not have to prepare their table's constraints and index expressions, " \
+      "because an earlier statement had") \
+    X(SequenceValues, "sequence_values", \
+      "sequence values that seqcache took itself, without a call of nextval for each") \
+    X(RandomUuids, "random_uuids", \
+      "random uuids whose bytes were fetched from the random source together with others'") \
+    X(CurrvalHits, "currval_hits", \
+      "calls of seqcache.currval that seqcache answered itself") \
+    X(IndexAppends, "index_appends", \
+      "entries that seqcache added at the end of a btree index, as for rising ids") \
+    X(IndexRunEntries, "index_run_entries", \
+      "entries that seqcache added elsewhere in a btree index") \
+    X(IndexWholeLeaves, "index_whole_leaves", "new btree pages that were filled in one step") \
+    X(LookupHits, "lookup_hits", "index searches that went straight to the right page") \
+    X(LookupMisses, "lookup_misses", \
+      "index searches that seqcache tried to shorten, but that had to start at the top of the " \
+      "index") \
+    X(FkeyProbes, "fkey_probes", \
+      "foreign-key checks that found and locked the referenced row without running a query") \
+    X(FkeyMemoHits, "fkey_memo_hits", \
+      "foreign-key checks that were skipped, because the referenced row had just been found " \
+      "and locked") \
+    X(FkeyFallbacks, "fkey_fallbacks", \
+      "foreign-key checks that seqcache handed back to PostgreSQL's own query")
 
 #define SEQCACHE_DECLINES(X) \
     X(SwitchedOff, "switched_off", \
-      "batching is switched off; turn on seqcache.enabled, batch_insert and batch_copy") \
+      "one of the settings seqcache.enabled, batch_insert, batch_copy, write_set and " \
+      "btree_writes is switched off; seqcache.explain says which") \
     X(FewRows, "few_rows", "the statement has too few rows; send more rows per statement") \
     X(PartialFetch, "partial_fetch", \
-      "the caller asked for only some of the RETURNING rows; fetch them all") \
+      "the caller fetches only some of the RETURNING rows, as RETURNING INTO does; index " \
+      "entries are still added faster") \
     X(OnConflictUpdate, "on_conflict_update", \
-      "ON CONFLICT DO UPDATE meets a generated column, a statement trigger after it, a subquery " \
-      "in a policy, xmax or a sequence; its index entries are still collected") \
+      "ON CONFLICT DO UPDATE comes with something that needs its rows one by one, such as a " \
+      "stored generated column or an AFTER STATEMENT trigger; index entries are still added " \
+      "faster") \
     X(ModifyingCte, "modifying_cte", \
-      "the INSERT takes turns with another part of the statement that writes or locks rows, " \
-      "draws ids or reads the same WITH clause; make it a statement of its own") \
-    X(RowLocks, "row_locks", "the source locks rows; lock them in an earlier statement") \
+      "the statement has a WITH clause that changes data, and its parts must take turns row by " \
+      "row; a part that is run as a statement of its own can be batched") \
+    X(RowLocks, "row_locks", \
+      "the query that makes the rows locks others, with FOR UPDATE or the like; index entries " \
+      "are still added faster") \
     X(UnusualSource, "unusual_source", \
-      "the statement reads a sequence as a table, a sample, XMLTABLE, JSON_TABLE, a custom " \
-      "scan, a routed row's xmin, or a WITH clause from RETURNING; do that in another statement") \
+      "the statement reads something unusual, such as a sequence as a table, TABLESAMPLE, " \
+      "XMLTABLE, JSON_TABLE or another extension's scan; each index entry is still added " \
+      "faster") \
     X(VolatileExpression, "volatile_expression", \
-      "a volatile, SQL or PL function could see the statement's own rows; write the expression " \
-      "with built-in functions") \
+      "the statement or its table calls a function that could see the statement's own rows, " \
+      "such as one in PL/pgSQL; seqcache.tables and seqcache.explain name it") \
     X(SqlFunction, "sql_function", \
-      "a constraint, index or generated column calls a SQL function, which allows batches only " \
-      "once the server has inlined it; make it one expression of built-in functions") \
+      "a constraint, index or generated column calls a SQL function that PostgreSQL has not " \
+      "inlined, that is, replaced by its body; seqcache.tables and seqcache.explain name it") \
     X(BeforeRowTrigger, "before_row_trigger", \
-      "a BEFORE ROW trigger could see the statement's own rows; use a default, a generated " \
-      "column or an AFTER trigger") \
+      "the table or a partition has a BEFORE ROW trigger, which could see the statement's own " \
+      "rows; each index entry and foreign-key check is still faster") \
     X(StatementTrigger, "statement_trigger", \
-      "a statement trigger runs in mid-statement, has changed a definition, or could change a " \
-      "domain during a COPY into partitions; do the trigger's work in an earlier statement") \
+      "a statement trigger could run between two rows, or a table's definition changed or " \
+      "could change while the statement ran; each index entry is still added faster") \
     X(ForeignTable, "foreign_table", \
-      "a foreign table takes part; load seqcache on the server that stores the rows") \
-    X(TableKind, "table_kind", "the target is not a user's heap table; insert into one directly") \
+      "the statement reads or writes a foreign table; seqcache can speed up writing to one " \
+      "only on the server that keeps its rows") \
+    X(TableKind, "table_kind", \
+      "the target is a view, a system catalog or a table with another access method than heap, " \
+      "or a materialized view with a column set to STORAGE PLAIN") \
     X(PartitionsUnchecked, "partitions_unchecked", \
-      "a partition is locked, or too few rows have come yet to pay for checking so many " \
-      "partitions; send more rows per statement") \
+      "another session has locked a partition, or too few rows have come to pay for examining " \
+      "all the partitions; about 100 rows for each are enough") \
     X(RoutesRows, "routes_rows", \
-      "rows may go to a partition that the statement has not locked, or through a subpartition; " \
-      "leave the partition key as it is, or name the partition") \
+      "an UPDATE of the partition key, or a MERGE that inserts, may send rows to a " \
+      "subpartition or to a partition that it does not read; each index entry is still added " \
+      "faster") \
     X(PartitionTriggers, "partition_triggers", \
-      "stock shows a partitioned table's AFTER triggers another order of COPY's rows, or no " \
-      "generated values in a transition table; name the partition") \
+      "a partitioned table has an AFTER ROW trigger and is loaded by COPY, or has both a " \
+      "transition table and a stored generated column; statements that name a partition are " \
+      "not affected") \
     X(CopyOption, "copy_option", \
-      "COPY has an undocumented option, or its WHERE reads the whole row or a generated or " \
-      "system column; leave that out") \
+      "COPY has an unusual form, such as a WHERE that reads the whole row or a generated or " \
+      "system column; seqcache.explain says which") \
     X(CopyRefused, "copy_refused", \
-      "rights, row-level security, a read-only transaction or the conditions for FREEZE forbid " \
-      "this COPY") \
+      "COPY was left to PostgreSQL to refuse, for lack of rights, row-level security, a " \
+      "read-only transaction or the conditions of FREEZE") \
     X(EarlierHook, "earlier_hook", \
-      "a library that was loaded earlier must see each COPY; list seqcache first in " \
-      "shared_preload_libraries, unless that library has to be")
+      "a library that was loaded before seqcache must see each COPY; INSERT is not affected, " \
+      "and seqcache.tables says whether another order is known to help")
 // clang-format on
 
 #define SEQCACHE_ENUMERATOR(id, name, description) id,

@@ -1,12 +1,14 @@
 #include "eligibility/copy.h"
 
+#include "eligibility/causes.h"
 #include "eligibility/triggers.h"
+#include "pg/preload.h"
 #include "settings/settings.h"
 
 namespace seqcache::eligibility {
 namespace {
 
-bool has_earlier_hook = false;
+std::optional<Cause> earlier_hook;
 
 // A composite type can be given a field of any type.
 bool may_hold_domain(Oid type) {
@@ -31,27 +33,39 @@ bool may_hold_domains(Relation table) {
     return false;
 }
 
+const Trigger* statement_trigger(Relation table) {
+    return find_trigger(table->trigdesc, TRIGGER_TYPE_STATEMENT, TRIGGER_TYPE_BEFORE,
+                        TRIGGER_TYPE_INSERT);
+}
+
 }  // namespace
 
-void leave_copy_to_earlier_hook() { has_earlier_hook = true; }
-
-std::optional<Decline> check_copy_session() {
-    if (!is_on(settings.batch_copy)) return Decline::SwitchedOff;
-    if (has_earlier_hook) return Decline::EarlierHook;
-    return std::nullopt;
+void leave_copy_to_earlier_hook() {
+    earlier_hook = pg::may_be_listed_first() ? causes::kLibraryOrder : causes::kEarlierLibrary;
 }
 
-std::optional<Decline> check_copy_target(Relation table, const TableFacts& facts) {
+std::optional<Cause> check_copy_session() {
+    if (!is_on(settings.batch_copy)) return causes::kCopyOff;
+    return earlier_hook;
+}
+
+std::optional<Cause> check_copy_target(Relation table, const TableFacts& facts) {
     if (facts.decline || table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return facts.decline;
-    if (facts.has_row_triggers) return Decline::PartitionTriggers;
+    if (facts.no_routed_copy) return facts.no_routed_copy;
     // It could add a constraint to a domain. Only a plain table can be judged after its trigger.
-    if (has_statement_trigger(table) && may_hold_domains(table)) return Decline::StatementTrigger;
-    return std::nullopt;
+    const Trigger* trigger = statement_trigger(table);
+    if (trigger == nullptr) return std::nullopt;
+    // Reading the catalogs can rebuild the list of triggers.
+    const Cause cause = causes::kTriggerBeforeDomains.at(table, *trigger);
+    return may_hold_domains(table) ? std::optional(cause) : std::nullopt;
 }
 
-bool has_statement_trigger(Relation table) {
-    return has_trigger(table->trigdesc, TRIGGER_TYPE_STATEMENT, TRIGGER_TYPE_BEFORE,
-                       TRIGGER_TYPE_INSERT);
+std::optional<Cause> check_row_security(Relation table) {
+    if (check_enable_rls(RelationGetRelid(table), InvalidOid, true) != RLS_ENABLED)
+        return std::nullopt;
+    return causes::kCopyRowSecurity.at(table);
 }
+
+bool has_statement_trigger(Relation table) { return statement_trigger(table) != nullptr; }
 
 }  // namespace seqcache::eligibility

@@ -1,5 +1,6 @@
 #include "eligibility/effects.h"
 
+#include "eligibility/causes.h"
 #include "eligibility/comparisons.h"
 #include "pg/catalog.h"
 #include "pg/compat.h"
@@ -9,10 +10,43 @@
 namespace seqcache::eligibility {
 namespace {
 
-constexpr Effects kUnknown{true};
-constexpr Effects kSqlCall{false, true};
-constexpr Effects kVaries{false, false, true};
-constexpr Effects kSequenceCall{false, false, false, false, false, 1};
+using Route = Code::Route;
+
+constexpr Code kRecord{Route::Record};
+
+Effects unknown(Code code) {
+    Effects effects;
+    effects.add(code);
+    return effects;
+}
+
+Effects unknown_call(Oid function) { return unknown({Route::Call, function}); }
+
+Effects sql_call(Oid function) {
+    Effects effects;
+    effects.sql_call = {Route::Call, function};
+    return effects;
+}
+
+Effects varying_call(Oid function) {
+    Effects effects;
+    effects.changing = {Route::Call, function};
+    effects.varies = true;
+    return effects;
+}
+
+Effects sequence_call(Oid function) {
+    Effects effects;
+    effects.changing = {Route::Call, function};
+    effects.sequence_calls = 1;
+    return effects;
+}
+
+// What a type runs has no expression to stand in, so any effect of it is unknown code.
+Code as_part_of(Route route, Oid object, const Effects& effects) {
+    const Code code = effects.gravest();
+    return code.is_call() ? Code{route, code.function, object} : code;
+}
 
 bool is_among(const char* name, std::initializer_list<const char*> names) {
     return name != nullptr && std::any_of(names.begin(), names.end(), [name](const char* other) {
@@ -25,30 +59,30 @@ Effects work_out_built_in(Oid function, char volatility) {
     if (volatility == PROVOLATILE_VOLATILE) {
         return is_among(name, {"random", "random_normal", "clock_timestamp", "timeofday",
                                "gen_random_uuid", "uuidv4", "uuidv7"})
-                   ? kVaries
-                   : kUnknown;
+                   ? varying_call(function)
+                   : unknown_call(function);
     }
     // These are labelled STABLE, but read whole tables, run any domain's constraints, or ask
     // whether anything was written yet.
     constexpr std::array kObservers = {"_to_xml", "pg_input_", "domain_in", "_if_assigned"};
     const bool observes = std::any_of(kObservers.begin(), kObservers.end(),
                                       [name](const char* part) { return strstr(name, part); });
-    return observes ? kUnknown : Effects{};
+    return observes ? unknown_call(function) : Effects{};
 }
 
 // A STABLE or IMMUTABLE label on a SQL or PL function proves nothing: it can call a volatile one.
 Effects work_out_function(Oid function) {
-    if (sequence::is_sequence_function(function)) return kSequenceCall;
+    if (sequence::is_sequence_function(function)) return sequence_call(function);
     const pg::FunctionFacts facts = pg::function_facts(function);
     if (facts.built_in) return work_out_built_in(function, facts.volatility);
-    if (get_func_prokind(function) != PROKIND_FUNCTION) return kUnknown;
-    if (!facts.compiled) return facts.in_sql ? kSqlCall : kUnknown;
+    if (get_func_prokind(function) != PROKIND_FUNCTION) return unknown_call(function);
+    if (!facts.compiled) return facts.in_sql ? sql_call(function) : unknown_call(function);
     if (facts.volatility == PROVOLATILE_IMMUTABLE) return {};
     // From uuid-ossp and pgcrypto.
     return is_among(pg::c_symbol(function), {"uuid_generate_v1", "uuid_generate_v1mc",
                                              "uuid_generate_v4", "pg_random_uuid"})
-               ? kVaries
-               : kUnknown;
+               ? varying_call(function)
+               : unknown_call(function);
 }
 
 bool add_function(Oid function, void* effects) {
@@ -66,7 +100,8 @@ Effects effects_of_constraints(Oid domain) {
     SysScanDesc scan = systable_beginscan(catalog, ConstraintTypidIndexId, true, nullptr, 1, &key);
     Effects effects;
     while (HeapTuple row = systable_getnext(scan)) {
-        effects.add(effects_of_stored(row, CONSTROID, Anum_pg_constraint_conbin));
+        effects.add(as_part_of(Route::Constraint, pg::row_of<Form_pg_constraint>(row)->oid,
+                               effects_of_stored(row, CONSTROID, Anum_pg_constraint_conbin)));
     }
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
@@ -99,7 +134,7 @@ Effects effects_of_parts(Oid type) {
             Oid input = InvalidOid;
             Oid parameter = InvalidOid;
             getTypeInputInfo(type, &input, &parameter);
-            if (!pg::function_facts(input).compiled) return kUnknown;
+            if (!pg::function_facts(input).compiled) return unknown_call(input);
             return effects_of_type(get_element_type(type));
         }
     }
@@ -118,7 +153,8 @@ Effects work_out_type(Oid type) {
     check_stack_depth();
     Effects effects = effects_of_parts(type);
     effects.add(effects_of_cast(type, JSONOID));
-    return effects.none() && type_compares_in_c(type) ? Effects{} : kUnknown;
+    return unknown(effects.none() ? user_code_comparing(type)
+                                  : as_part_of(Route::Type, type, effects));
 }
 
 // What a built-in function reaches through its arguments, which no node of the expression shows.
@@ -138,7 +174,7 @@ Effects hidden_effects(Oid function, const List* arguments) {
         case F_RECORD_IN:
         case F_RANGE_IN:
         case F_MULTIRANGE_IN:
-            return kUnknown;
+            return unknown_call(function);
         default:
             return effects;
     }
@@ -175,15 +211,28 @@ void add_callees(const Node* node, Effects& effects) {
     } else if (IsA(node, OpExpr)) {
         const auto* call = reinterpret_cast<const OpExpr*>(node);
         effects.add(hidden_effects(call->opfuncid, call->args));
-        effects.unknown |= !operator_runs_c(call->opno);
+        effects.add(user_code_of_operator(call->opno));
     } else if (IsA(node, ScalarArrayOpExpr)) {
-        effects.unknown |= !operator_runs_c(reinterpret_cast<const ScalarArrayOpExpr*>(node)->opno);
+        effects.add(user_code_of_operator(reinterpret_cast<const ScalarArrayOpExpr*>(node)->opno));
     } else if (IsA(node, RowCompareExpr)) {
         const List* operators = reinterpret_cast<const RowCompareExpr*>(node)->opnos;
         for (int i = 0; i < list_length(operators); i++) {
-            effects.unknown |= !operator_runs_c(list_nth_oid(operators, i));
+            effects.add(user_code_of_operator(list_nth_oid(operators, i)));
         }
     }
+}
+
+// Leans on stringToNode, which gives an expression from the catalogs no place in any text.
+void add_calls(Node* node, Effects& effects) {
+    Effects calls;
+    check_functions_in_node(node, add_function, &calls);
+    if (!calls.none()) {
+        for (Code* code : {&calls.unknown, &calls.sql_call, &calls.changing}) {
+            if (*code && exprLocation(node) >= 0) code->route = Route::WrittenCall;
+        }
+        effects.add(calls);
+    }
+    add_callees(node, effects);
 }
 
 bool add_node(Node* node, void* context) {
@@ -191,7 +240,7 @@ bool add_node(Node* node, void* context) {
     auto* effects = static_cast<Effects*>(context);
     // Long VALUES lists hold little else.
     if (IsA(node, Const) && reinterpret_cast<Const*>(node)->consttype < FirstNormalObjectId) {
-        effects->unknown |= hides_types(reinterpret_cast<Const*>(node)->consttype);
+        if (hides_types(reinterpret_cast<Const*>(node)->consttype)) effects->add(kRecord);
         return false;
     }
     if (introduces_type(node)) effects->add(effects_of_type(exprType(node)));
@@ -209,19 +258,20 @@ bool add_node(Node* node, void* context) {
         case T_Param: {
             const auto* parameter = reinterpret_cast<Param*>(node);
             effects->subquery |= parameter->paramkind == PARAM_EXEC;
-            effects->unknown |=
-                parameter->paramkind == PARAM_EXTERN && hides_types(parameter->paramtype);
+            if (parameter->paramkind == PARAM_EXTERN && hides_types(parameter->paramtype)) {
+                effects->add(kRecord);
+            }
             return false;
         }
         case T_SortGroupClause:
-            effects->unknown |= !operator_runs_c(reinterpret_cast<SortGroupClause*>(node)->eqop);
+            effects->add(user_code_of_operator(reinterpret_cast<SortGroupClause*>(node)->eqop));
             return false;
         case T_SubPlan:
             effects->subquery = true;
             effects->subplans |= subplan_bit(reinterpret_cast<SubPlan*>(node)->plan_id);
             break;
         case T_NextValueExpr:
-            effects->sequence_calls++;
+            effects->add(sequence_call(F_NEXTVAL));
             break;
         case T_RangeTblFunction: {
             const List* types = reinterpret_cast<RangeTblFunction*>(node)->funccoltypes;
@@ -230,14 +280,33 @@ bool add_node(Node* node, void* context) {
             }
             break;
         }
+        // Only a policy, as it is stored, has one.
+        case T_Query:
+            return pg::walk_children(reinterpret_cast<Query*>(node), add_node, effects);
         default:
-            check_functions_in_node(node, add_function, effects);
-            add_callees(node, *effects);
+            add_calls(node, *effects);
     }
     return pg::walk_children(node, add_node, effects);
 }
 
 }  // namespace
+
+std::optional<Cause> check_for_user_code(const Effects& effects, Place place) {
+    if (!effects.runs_user_code()) return std::nullopt;
+    return causes::kUserCode.at(place, effects.gravest());
+}
+
+std::optional<Cause> check_for_any(const Effects& effects, Place place) {
+    if (effects.none() || effects.runs_user_code()) return check_for_user_code(effects, place);
+    return causes::kChangingResult.at(place, effects.changing);
+}
+
+std::optional<Cause> unless_inlined(std::optional<Cause> (*check)(const Effects&, Place),
+                                    Effects effects, Place place) {
+    const Code call = std::exchange(effects.sql_call, {});
+    const std::optional<Cause> cause = check(effects, place);
+    return cause || !call ? cause : causes::kSqlFunction.at(place, call);
+}
 
 Effects effects_of(const void* expression) {
     Effects effects;
@@ -257,7 +326,7 @@ Effects effects_of_type(Oid type) {
     if (const std::optional<Effects> effects = known.find(type)) return *effects;
     // A constraint can mention its own domain, and then finds this.
     const uint64 epoch = pg::catalog_epoch;
-    known.store(type, kUnknown, epoch);
+    known.store(type, unknown({Route::Type, InvalidOid, type}), epoch);
     const Effects effects = work_out_type(type);
     known.store(type, effects, epoch);
     return effects;

@@ -1,7 +1,7 @@
 // Finds the code in an expression that could tell whether rows are written one by one.
 #pragma once
 
-#include "pg/server.h"
+#include "eligibility/cause.h"
 
 namespace seqcache::eligibility {
 
@@ -12,23 +12,33 @@ constexpr int kManySequenceCalls = 1000;
 using Subplans = uint64;
 inline Subplans subplan_bit(int id) { return Subplans{1} << std::min(id - 1, 63); }
 
+// Of each kind of code, the first that was found is kept.
 struct Effects {
-    bool unknown = false;    // code that might do anything, such as read the statement's own rows
-    bool calls_sql = false;  // the same, unless the server inlines these SQL functions
-    bool varies = false;     // random numbers or the clock
-    bool subquery = false;   // depends on a plan that the expression does not contain
+    Code unknown;           // code that might do anything, such as read the statement's own rows
+    Code sql_call;          // the same, unless the server inlines this SQL function and any others
+    Code changing;          // what made `varies` or `sequence_calls` so
+    bool varies = false;    // random numbers or the clock
+    bool subquery = false;  // depends on a plan that the expression does not contain
     bool header_fields = false;  // xmin, xmax, cmin or cmax
     int sequence_calls = 0;      // of nextval, currval or lastval
     Subplans subplans = 0;       // that it runs itself
 
-    bool runs_user_code() const { return unknown || calls_sql; }
+    bool runs_user_code() const { return unknown || sql_call; }
 
     // Whether it may run at any time, however often.
     bool none() const { return !runs_user_code() && !varies && sequence_calls == 0; }
 
-    void add(Effects other) {
-        unknown |= other.unknown;
-        calls_sql |= other.calls_sql;
+    // The code that matters most.
+    Code gravest() const { return unknown ? unknown : sql_call ? sql_call : changing; }
+
+    void add(Code code) {
+        if (!unknown) unknown = code;
+    }
+
+    void add(const Effects& other) {
+        if (other.unknown) add(other.unknown);
+        if (other.sql_call && !sql_call) sql_call = other.sql_call;
+        if (other.changing && !changing) changing = other.changing;
         varies |= other.varies;
         subquery |= other.subquery;
         header_fields |= other.header_fields;
@@ -36,6 +46,16 @@ struct Effects {
         subplans |= other.subplans;
     }
 };
+
+// A cause if the effects include users' code.
+std::optional<Cause> check_for_user_code(const Effects& effects, Place place);
+
+// A cause unless there are none.
+std::optional<Cause> check_for_any(const Effects& effects, Place place);
+
+// Turns a cause that is only a call of a SQL function into Decline::SqlFunction.
+std::optional<Cause> unless_inlined(std::optional<Cause> (*check)(const Effects&, Place),
+                                    Effects effects, Place place);
 
 // For an expression or a list of them. One from the catalogs is judged as it is stored, with no SQL
 // function inlined: planning it would run users' code at a time when stock does not.

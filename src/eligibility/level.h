@@ -1,7 +1,7 @@
 // How much of a writing statement seqcache takes on.
 #pragma once
 
-#include "counters/counters.h"
+#include "eligibility/cause.h"
 
 namespace seqcache::eligibility {
 
@@ -13,10 +13,10 @@ enum class Level : uint8 {
 
 struct Verdict {
     Level level;
-    std::optional<Decline> reason;  // why not a higher level, if its kind of statement has one
+    std::optional<Cause> reason;  // why not a higher level, if its kind of statement has one
 
     // For a statement that has no write set unless it is batched.
-    static Verdict batched_unless(std::optional<Decline> reason) {
+    static Verdict batched_unless(const std::optional<Cause>& reason) {
         return {reason ? Level::SingleRows : Level::Batches, reason};
     }
 };

@@ -10,6 +10,6 @@
 namespace seqcache::eligibility {
 
 // What own_facts() says, but Decline::SqlFunction is lifted once no such call is left.
-std::optional<Decline> check_as_planned(const ResultRelInfo* table, Events events);
+std::optional<Cause> check_as_planned(const ResultRelInfo* table, Events events);
 
 }  // namespace seqcache::eligibility

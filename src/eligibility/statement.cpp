@@ -2,6 +2,7 @@
 // whether one is allowed. So nothing is examined for a node until enough rows are expected.
 #include "eligibility/statement.h"
 
+#include "eligibility/causes.h"
 #include "eligibility/plan.h"
 #include "eligibility/planned.h"
 #include "eligibility/targets.h"
@@ -61,6 +62,16 @@ bool fits_table(const List* entries, TupleDesc table) {
     return true;
 }
 
+// For a table that stores one.
+Place first_generated_column(Relation table) {
+    int column = 0;
+    while (TupleDescAttr(RelationGetDescr(table), column)->attgenerated !=
+           ATTRIBUTE_GENERATED_STORED) {
+        column++;
+    }
+    return Place::column(Place::Kind::GeneratedColumn, RelationGetRelid(table), column + 1);
+}
+
 class Judge {
   public:
     Judge(const ModifyTableState* node, const Situation& situation)
@@ -69,7 +80,7 @@ class Judge {
     Judgement on_insert() const {
         const int fewest = fewest_rows_for_batches();
         if (situation_.rows < fewest) return for_now(Decline::FewRows, fewest);
-        if (has_changed_definitions()) return single_rows(Decline::StatementTrigger);
+        if (has_changed_definitions()) return single_rows(blame_changes());
 
         TableFacts facts =
             target_facts(table_, situation_.rows, events_of(node_), situation_.purpose);
@@ -78,16 +89,16 @@ class Judge {
         }
         if (facts.decline == Decline::SqlFunction) {
             facts.decline = check_as_planned(node_->rootResultRelInfo, events_of(node_));
-            if (facts.decline) return until_planned();
+            if (facts.decline) return until_planned(*facts.decline);
         }
         if (facts.decline) return for_good(*facts.decline);
         const PlanFacts plan = plan_facts();
         if (plan.user_code) return single_rows(*plan.user_code);
         if (!fits_table(outerPlan(node_->ps.plan)->targetlist, RelationGetDescr(table_))) {
-            return single_rows(Decline::UnusualSource);
+            return single_rows(causes::kStalePlan.at(table_));
         }
 
-        const std::optional<Decline> reason = plan.no_batch ? plan.no_batch : check_form();
+        const std::optional<Cause> reason = plan.no_batch ? plan.no_batch : check_form();
         if (!reason) return {{Level::Batches, {}}, 0, facts, plan.below_target_list};
         const bool allowed = is_write_set_on() && !check_other_nodes(node_, situation_.top);
         return {{allowed ? Level::WriteSet : Level::SingleRows, reason}};
@@ -98,10 +109,10 @@ class Judge {
         constexpr int kRowsPerTable = 8;
         const int fewest = kRowsBeforeWriteSet + kRowsPerTable * (node_->mt_nrels - 1);
         if (situation_.rows < fewest) return for_now(Decline::FewRows, fewest);
-        if (has_changed_definitions()) return single_rows(Decline::StatementTrigger);
+        if (has_changed_definitions()) return single_rows(blame_changes());
 
-        std::optional<Decline> reason = check_targets(node_);
-        if (reason == Decline::SqlFunction) return until_planned();
+        std::optional<Cause> reason = check_targets(node_);
+        if (reason == Decline::SqlFunction) return until_planned(*reason);
         if (reason == Decline::RoutesRows) return for_now(*reason, situation_.rows + 1);
         if (!reason) reason = plan_facts().user_code;
         if (!reason) reason = check_other_nodes(node_, situation_.top);
@@ -109,21 +120,20 @@ class Judge {
     }
 
   private:
-    static Judgement single_rows(Decline reason) { return {{Level::SingleRows, reason}}; }
+    static Judgement single_rows(const Cause& reason) { return {{Level::SingleRows, reason}}; }
 
-    static Judgement for_now(Decline reason, double rows) {
+    static Judgement for_now(const Cause& reason, double rows) {
         return {{Level::SingleRows, reason}, rows};
     }
 
     // The server plans a table's expressions for the first row that needs them.
-    Judgement until_planned() const {
+    Judgement until_planned(const Cause& reason) const {
         const bool is_plain_insert = events_of(node_) == kInserts;
-        return situation_.has_written && is_plain_insert ? single_rows(Decline::SqlFunction)
-                                                         : for_now(Decline::SqlFunction, 1);
+        return situation_.has_written && is_plain_insert ? single_rows(reason) : for_now(reason, 1);
     }
 
     // A cached plan is dropped when the session's replication role changes.
-    Judgement for_good(Decline reason) const {
+    Judgement for_good(const Cause& reason) const {
         remember({reason, reason, {}}, situation_.first_epoch);
         return single_rows(reason);
     }
@@ -159,18 +169,43 @@ class Judge {
                node_->ps.state->es_output_cid != GetCurrentCommandId(false);
     }
 
-    std::optional<Decline> check_form() const {
-        if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
+    const Trigger* statement_trigger(int timing) const {
+        return find_trigger(node_->rootResultRelInfo->ri_TrigDesc, TRIGGER_TYPE_STATEMENT, timing,
+                            events_of(node_));
+    }
+
+    Cause blame_changes() const {
+        const Trigger* trigger = statement_trigger(TRIGGER_TYPE_BEFORE);
+        return trigger != nullptr ? causes::kChangedByTrigger.at(table_, *trigger)
+                                  : causes::kChangedMeanwhile;
+    }
+
+    std::optional<Cause> check_form() const {
+        if (!is_on(settings.batch_insert)) return causes::kInsertOff;
         if (situation_.is_partial_fetch) return Decline::PartialFetch;
         if (pg::plan_of(node_)->onConflictAction != ONCONFLICT_UPDATE) return std::nullopt;
         // A conflicting row would have these computed twice.
-        if (stores_generated_columns(table_)) return Decline::OnConflictUpdate;
+        if (stores_generated_columns(table_)) {
+            return causes::kUpsertGenerates.at(first_generated_column(table_));
+        }
         // Stock code takes each conflicting row as if it were a statement's only one.
-        const TriggerDesc* triggers = node_->rootResultRelInfo->ri_TrigDesc;
-        const bool notices =
-            node_->mt_transition_capture != nullptr || node_->mt_oc_transition_capture != nullptr ||
-            has_trigger(triggers, TRIGGER_TYPE_STATEMENT, TRIGGER_TYPE_AFTER, events_of(node_));
-        return notices ? std::optional(Decline::OnConflictUpdate) : std::nullopt;
+        if (const Trigger* trigger = statement_trigger(TRIGGER_TYPE_AFTER)) {
+            return causes::kUpsertTrigger.at(table_, *trigger);
+        }
+        if (node_->mt_transition_capture != nullptr || node_->mt_oc_transition_capture != nullptr) {
+            return blame_capture();
+        }
+        return std::nullopt;
+    }
+
+    Cause blame_capture() const {
+        for (const Trigger& trigger : pg::Triggers(node_->rootResultRelInfo->ri_TrigDesc)) {
+            if ((trigger.tgtype & events_of(node_)) != 0 &&
+                (trigger.tgnewtable != nullptr || trigger.tgoldtable != nullptr)) {
+                return causes::kUpsertCaptures.at(table_, trigger);
+            }
+        }
+        return Decline::OnConflictUpdate;
     }
 
     const ModifyTableState* node_;
@@ -181,12 +216,15 @@ class Judge {
 }  // namespace
 
 std::optional<Verdict> judge_at_a_glance(const ModifyTableState* node) {
-    const auto single_rows = [](std::optional<Decline> reason) {
+    const auto single_rows = [](const std::optional<Cause>& reason) {
         return Verdict{Level::SingleRows, reason};
     };
     if (node->operation == CMD_DELETE) return single_rows(std::nullopt);
     const bool may_batch = node->operation == CMD_INSERT && is_on(settings.batch_insert);
-    if (!may_batch && !is_write_set_on()) return single_rows(Decline::SwitchedOff);
+    if (!may_batch && !is_write_set_on()) {
+        return single_rows(node->operation == CMD_INSERT ? causes::kInsertOff
+                                                         : causes::kWriteSetOff);
+    }
     const PlanState* source = outerPlanState(node);
     if (listed_rows(source->plan).value_or(kFewestRows) < kFewestRows || finds_one_row(source)) {
         return single_rows(Decline::FewRows);

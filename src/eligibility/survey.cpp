@@ -1,5 +1,6 @@
 #include "eligibility/survey.h"
 
+#include "eligibility/causes.h"
 #include "eligibility/comparisons.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
@@ -66,9 +67,7 @@ void Survey::add_below_target_list(const Plan* plan) {
     const int calls_above = effects.sequence_calls;
     effects.subplans |= initial_subplans(plan);
     add(plan->qual);
-    if (!add_scan(plan) && !add_upper_node(plan)) {
-        unknown_node = IsA(plan, ForeignScan) ? Decline::ForeignTable : Decline::UnusualSource;
-    }
+    if (!add_scan(plan) && !add_upper_node(plan)) unknown_node = blame(plan);
     add_tree(plan->lefttree);
     add_tree(plan->righttree);
     if (effects.sequence_calls > calls_above && !passes_each_row(plan)) {
@@ -76,24 +75,34 @@ void Survey::add_below_target_list(const Plan* plan) {
     }
 }
 
-void Survey::add_subplans(const PlannedStmt* statement, Subplans wanted, const Plan* excluded) {
+void Survey::add_subplans(Subplans wanted, const Plan* excluded) {
     effects.subplans |= wanted;
     for (Subplans done = 0; done != effects.subplans;) {
         const Subplans next = effects.subplans & ~std::exchange(done, effects.subplans);
         int id = 0;
-        for (const Plan* plan : pg::Each<Plan>(statement->subplans)) {
+        for (const Plan* plan : pg::Each<Plan>(statement_->subplans)) {
             if ((subplan_bit(++id) & next) != 0 && plan != excluded) add_tree(plan);
         }
     }
 }
 
+Cause Survey::blame(const Plan* plan) const {
+    if (IsA(plan, SampleScan)) return causes::kSample;
+    if (IsA(plan, TableFuncScan)) return causes::kTableFunction;
+    if (!IsA(plan, ForeignScan)) return causes::kUnknownNode;
+    // A join that the other server does is known by its first table.
+    const int first = bms_next_member(as<ForeignScan>(plan)->fs_relids, -1);
+    return causes::kForeignSource.at(
+        Place::relation(first > 0 ? rt_fetch(first, statement_->rtable)->relid : InvalidOid));
+}
+
 bool Survey::add_operators(const Oid* operators, int count) {
-    effects.unknown |= !std::all_of(operators, operators + count, operator_runs_c);
+    for (int i = 0; i < count; i++) effects.add(user_code_of_operator(operators[i]));
     return true;
 }
 
 bool Survey::add_index(Oid index) {
-    effects.unknown |= !index_compares_in_c(index);
+    effects.add(user_code_of_index(index));
     return true;
 }
 

@@ -1,24 +1,24 @@
 // Adds up the effects of plan trees. A node that it does not know may do anything.
 #pragma once
 
-#include "counters/counters.h"
 #include "eligibility/effects.h"
 
 namespace seqcache::eligibility {
 
 class Survey {
   public:
+    explicit Survey(const PlannedStmt* statement) : statement_(statement) {}
+
     void add_tree(const Plan* plan);
 
     // For a node whose target list the caller sees to.
     void add_below_target_list(const Plan* plan);
 
-    // Adds these subplans of a statement and all that they use in turn, but never `excluded`.
-    void add_subplans(const PlannedStmt* statement, Subplans wanted,
-                      const Plan* excluded = nullptr);
+    // Adds these subplans of the statement and all that they use in turn, but never `excluded`.
+    void add_subplans(Subplans wanted, const Plan* excluded = nullptr);
 
     Effects effects;
-    std::optional<Decline> unknown_node;
+    std::optional<Cause> unknown_node;
     bool reads_cte = false;
     bool locks_rows = false;
     bool writes = false;
@@ -36,6 +36,9 @@ class Survey {
     bool add_values(const List* rows);
     bool add_scan(const Plan* plan);
     bool add_upper_node(const Plan* plan);
+    Cause blame(const Plan* plan) const;
+
+    const PlannedStmt* statement_;
 };
 
 // The subqueries that run once for a node, when their results are first needed.

@@ -1,13 +1,17 @@
 #include "eligibility/table.h"
 
+#include "eligibility/causes.h"
 #include "eligibility/comparisons.h"
 #include "eligibility/effects.h"
+#include "eligibility/triggers.h"
 #include "fkey/backlog.h"
 #include "pg/catalog.h"
-#include "pg/triggers.h"
+#include "pg/visit.h"
 
 namespace seqcache::eligibility {
 namespace {
+
+using Kind = Place::Kind;
 
 Effects effects_of_text(const char* expression) {
     return expression != nullptr ? effects_of(stringToNode(expression)) : Effects{};
@@ -32,63 +36,63 @@ Effects effects_of_index(Oid index) {
     effects.add(effects_of_stored(tuple, INDEXRELID, Anum_pg_index_indexprs));
     effects.add(effects_of_stored(tuple, INDEXRELID, Anum_pg_index_indpred));
     ReleaseSysCache(tuple);
-    effects.unknown |= !index_compares_in_c(index);
+    effects.add(Code::through(Code::Route::Comparison, index, user_code_of_index(index).function));
     return effects;
 }
 
 // From the catalog, because the server evaluates the constant parts of a key when it opens it.
-Effects effects_of_partition_key(Oid table) {
+std::optional<Cause> check_partition_key(Oid table) {
     HeapTuple tuple = SearchSysCache1(PARTRELID, ObjectIdGetDatum(table));
-    if (!HeapTupleIsValid(tuple)) return {};
+    if (!HeapTupleIsValid(tuple)) return std::nullopt;
     Effects effects =
         effects_of_columns(table, pg::row_of<Form_pg_partitioned_table>(tuple)->partattrs);
     effects.add(effects_of_stored(tuple, PARTRELID, Anum_pg_partitioned_table_partexprs));
     ReleaseSysCache(tuple);
-    effects.unknown |= !partition_key_compares_in_c(table);
-    return effects;
+    effects.add(user_code_of_partition_key(table));
+    return check_for_any(effects, {Kind::PartitionKey, table});
 }
 
-// For checking that a row belongs in a partition that a statement names.
-Effects effects_of_bounds(Relation table) {
-    Effects effects;
+std::optional<Cause> work_out_bounds(Relation table) {
     const List* ancestors = get_partition_ancestors(RelationGetRelid(table));
     Oid top = RelationGetRelid(table);
     for (int i = 0; i < list_length(ancestors); i++) {
         top = list_nth_oid(ancestors, i);
-        effects.add(effects_of_partition_key(top));
+        if (const std::optional<Cause> cause = check_partition_key(top)) return cause;
     }
     // The list ends at a table that is being detached, but its parent's key still applies.
-    effects.unknown |= get_rel_relispartition(top);
-    return effects;
+    if (get_rel_relispartition(top)) return causes::kDetaching.at(Place::relation(top));
+    return std::nullopt;
 }
 
-bool fires_for_rows(const Trigger& trigger, Events events) {
-    return TRIGGER_FOR_ROW(trigger.tgtype) && (trigger.tgtype & events) != 0 &&
-           pg::is_enabled(trigger);
-}
-
-// Of its constraints, generated columns and indexes.
-Effects effects_of_definition(Relation table) {
+// For its constraints, generated columns and indexes.
+std::optional<Cause> check_definition(Relation table) {
     // Reading the catalogs can rebuild the relcache entry, so its parts are copied first.
     TupleDesc columns = CreateTupleDescCopyConstr(RelationGetDescr(table));
     const List* indexes = RelationGetIndexList(table);
+    const Oid oid = RelationGetRelid(table);
 
-    Effects effects;
+    std::optional<Cause> cause;
+    const auto check = [&cause](const Effects& effects, Place place) {
+        keep_graver(cause, unless_inlined(check_for_any, effects, place));
+    };
     if (const TupleConstr* constraints = columns->constr) {
         for (int i = 0; i < constraints->num_check; i++) {
-            effects.add(effects_of_text(constraints->check[i].ccbin));
+            const ConstrCheck& stored = constraints->check[i];
+            check(effects_of_text(stored.ccbin), Place::named(Kind::Check, oid, stored.ccname));
         }
         for (int i = 0; i < constraints->num_defval; i++) {
             const AttrDefault& stored = constraints->defval[i];
             if (TupleDescAttr(columns, stored.adnum - 1)->attgenerated != 0) {
-                effects.add(effects_of_text(stored.adbin));
+                check(effects_of_text(stored.adbin),
+                      Place::column(Kind::GeneratedColumn, oid, stored.adnum));
             }
         }
     }
     for (int i = 0; i < list_length(indexes); i++) {
-        effects.add(effects_of_index(list_nth_oid(indexes, i)));
+        const Oid index = list_nth_oid(indexes, i);
+        check(effects_of_index(index), {Kind::Index, oid, index});
     }
-    return effects;
+    return cause;
 }
 
 // Leans on RI_FKey_fk_upd_check_required, which compares a key's old and new values in
@@ -100,32 +104,58 @@ bool compares_keys_with_user_code(Relation table, const Trigger& trigger) {
            !fkey::child_key(trigger.tgconstraint).runs_no_user_code;
 }
 
-// Covers all that the table itself evaluates for a row before its AFTER triggers fire.
-std::optional<Decline> check_table(Relation table, const TriggerDesc* triggers, Events events) {
+std::optional<Cause> check_kind(Relation table) {
     const char kind = table->rd_rel->relkind;
-    if (kind == RELKIND_FOREIGN_TABLE) return Decline::ForeignTable;
-    const bool is_heap = kind == RELKIND_RELATION && table->rd_tableam == GetHeapamTableAmRoutine();
-    if ((!is_heap && kind != RELKIND_PARTITIONED_TABLE) || IsSystemRelation(table)) {
-        return Decline::TableKind;
+    if (kind == RELKIND_FOREIGN_TABLE) return causes::kForeignTarget.at(table);
+    if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) {
+        return causes::kNotATable.at(table);
     }
-    Effects others;
+    if ((kind == RELKIND_RELATION && table->rd_tableam != GetHeapamTableAmRoutine()) ||
+        IsSystemRelation(table)) {
+        return causes::kNotHeap.at(table);
+    }
+    return std::nullopt;
+}
+
+// Stock captures some routed rows as they were before their columns were generated.
+std::optional<Cause> check_transition_tables(Relation table, const TriggerDesc* triggers) {
+    if (!stores_generated_columns(table)) return std::nullopt;
     for (const Trigger& trigger : pg::Triggers(triggers)) {
-        if (!fires_for_rows(trigger, events)) continue;
-        if (TRIGGER_FOR_BEFORE(trigger.tgtype)) return Decline::BeforeRowTrigger;
-        others.add(effects_of_text(trigger.tgqual));
-        others.unknown |= compares_keys_with_user_code(table, trigger);
+        if (TRIGGER_FOR_INSERT(trigger.tgtype) && trigger.tgnewtable != nullptr) {
+            return causes::kCapturesGenerated.at(table, trigger);
+        }
     }
-    if (kind == RELKIND_PARTITIONED_TABLE) {
-        // Stock captures some routed rows as they were before their columns were generated.
-        if (triggers != nullptr && triggers->trig_insert_new_table &&
-            stores_generated_columns(table))
-            return Decline::PartitionTriggers;
-        others.add(effects_of_partition_key(RelationGetRelid(table)));
+    return std::nullopt;
+}
+
+// For what the server evaluates when it queues an AFTER ROW trigger.
+std::optional<Cause> check_queueing(Relation table, const Trigger& trigger) {
+    const Oid oid = RelationGetRelid(table);
+    if (compares_keys_with_user_code(table, trigger)) {
+        return causes::kKeyComparison.at({Kind::ForeignKey, oid, trigger.tgconstraint});
     }
-    Effects own = events != TRIGGER_TYPE_DELETE ? effects_of_definition(table) : Effects{};
-    const bool calls_sql = std::exchange(own.calls_sql, false);
-    if (!others.none() || !own.none()) return Decline::VolatileExpression;
-    return calls_sql ? std::optional(Decline::SqlFunction) : std::nullopt;
+    if (trigger.tgqual == nullptr) return std::nullopt;
+    return check_for_any(effects_of_text(trigger.tgqual),
+                         Place::named(Kind::TriggerCondition, oid, trigger.tgname));
+}
+
+// Covers all that the table itself evaluates for a row before its AFTER triggers fire.
+std::optional<Cause> check_table(Relation table, const TriggerDesc* triggers, Events events) {
+    std::optional<Cause> cause = check_kind(table);
+    if (cause) return cause;
+    if (const Trigger* trigger =
+            find_trigger(triggers, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE, events)) {
+        return causes::kBeforeRowTrigger.at(table, *trigger);
+    }
+    if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
+        cause = check_transition_tables(table, triggers);
+        keep_graver(cause, check_partition_key(RelationGetRelid(table)));
+    }
+    for (const Trigger& trigger : pg::Triggers(triggers)) {
+        if (fires_for_rows(trigger, events)) keep_graver(cause, check_queueing(table, trigger));
+    }
+    if (cause || events == TRIGGER_TYPE_DELETE) return cause;
+    return check_definition(table);
 }
 
 TableFacts work_out_own_facts(Relation table, Events events) {
@@ -136,7 +166,9 @@ TableFacts work_out_own_facts(Relation table, Events events) {
     TableFacts facts{check_table(table, triggers, events)};
     facts.only_checks_keys = fkey::only_checks_keys(triggers);
     for (const Trigger& trigger : pg::Triggers(triggers)) {
-        facts.has_row_triggers |= fires_for_rows(trigger, events) && !trigger.tgisinternal;
+        if (fires_for_rows(trigger, events) && !trigger.tgisinternal) {
+            keep_graver(facts.no_routed_copy, causes::kTriggerInPartitions.at(table, trigger));
+        }
     }
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(scratch);
@@ -158,7 +190,7 @@ void add_tree(Relation table, Events events, TableFacts& facts, double& allowanc
     const TableFacts own = own_facts(table, events);
     facts.decline = own.decline;
     facts.only_checks_keys &= own.only_checks_keys;
-    facts.has_row_triggers |= own.has_row_triggers;
+    keep_graver(facts.no_routed_copy, own.no_routed_copy);
     if (facts.decline || table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE) return;
 
     check_stack_depth();
@@ -166,17 +198,13 @@ void add_tree(Relation table, Events events, TableFacts& facts, double& allowanc
                                                           nullptr, nullptr);
     allowance -= list_length(partitions);
     for (int i = 0; i < list_length(partitions) && !facts.decline; i++) {
-        CHECK_FOR_INTERRUPTS();
         const Oid oid = list_nth_oid(partitions, i);
-        if (allowance < 0 || !ConditionalLockRelationOid(oid, AccessShareLock)) {
-            facts.decline = Decline::PartitionsUnchecked;
-            break;
+        const auto add = [&](Relation partition) { add_tree(partition, events, facts, allowance); };
+        if (allowance < 0) {
+            facts.decline = causes::kManyPartitions.at(table);
+        } else if (!pg::with_relation(oid, false, add)) {
+            facts.decline = causes::kLockedPartition.at(Place::relation(oid));
         }
-        if (Relation partition = try_table_open(oid, NoLock)) {
-            add_tree(partition, events, facts, allowance);
-            table_close(partition, NoLock);
-        }
-        UnlockRelationOid(oid, AccessShareLock);
     }
     list_free(partitions);
 }
@@ -188,9 +216,11 @@ TableFacts examine_tree(Relation table, Events events, double& allowance) {
     const bool may_be_inlined =
         facts.decline == Decline::SqlFunction && table->rd_rel->relkind == RELKIND_RELATION;
     if (facts.decline && !may_be_inlined) {
-        if (facts.decline == Decline::SqlFunction) facts.decline = Decline::VolatileExpression;
-    } else if (!bounds_run_no_user_code(table)) {
-        facts.decline = Decline::VolatileExpression;
+        if (facts.decline == Decline::SqlFunction) {
+            facts.decline = causes::kSqlInPartitions.at(facts.decline->place, facts.decline->code);
+        }
+    } else {
+        keep_graver(facts.decline, check_bounds(table));
     }
     return facts;
 }
@@ -204,7 +234,7 @@ double rows_paying_for(double partitions) {
 }
 
 struct KnownTarget {
-    TableFacts facts{Decline::PartitionsUnchecked};
+    TableFacts facts;
     double rows_counted = 0;
     double rows_needed = 0;  // for the next try
 };
@@ -213,7 +243,7 @@ pg::CatalogCache<KnownTarget, Question> targets("seqcache targets");
 
 // Stock code is about to build the same list of partitions, to route the rows.
 KnownTarget unexamined(Relation table) {
-    KnownTarget target;
+    KnownTarget target{{causes::kManyPartitions.at(table)}};
     if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
         target.rows_needed = rows_paying_for(RelationGetPartitionDesc(table, true)->nparts);
     }
@@ -227,10 +257,10 @@ TableFacts own_facts(Relation table, Events events) {
     return known.get({table, events}, [=] { return work_out_own_facts(table, events); });
 }
 
-bool bounds_run_no_user_code(Relation table) {
-    if (!table->rd_rel->relispartition) return true;
-    static pg::CatalogCache<bool> known("seqcache partition bounds");
-    return known.get(RelationGetRelid(table), [table] { return effects_of_bounds(table).none(); });
+std::optional<Cause> check_bounds(Relation table) {
+    if (!table->rd_rel->relispartition) return std::nullopt;
+    static pg::CatalogCache<std::optional<Cause>> known("seqcache partition bounds");
+    return known.get(RelationGetRelid(table), [table] { return work_out_bounds(table); });
 }
 
 TableFacts tree_facts(Relation table) {

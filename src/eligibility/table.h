@@ -2,7 +2,7 @@
 // as data, and runs none of the code that they describe.
 #pragma once
 
-#include "counters/counters.h"
+#include "eligibility/cause.h"
 
 namespace seqcache::eligibility {
 
@@ -19,17 +19,18 @@ inline bool stores_generated_columns(Relation table) {
 }
 
 struct TableFacts {
-    std::optional<Decline> decline;
-    bool only_checks_keys = true;   // see fkey::only_checks_keys
-    bool has_row_triggers = false;  // AFTER ones that users made, and that can fire
-    double rows_wanted = 0;         // with PartitionsUnchecked: how many more make it worth a try
+    std::optional<Cause> decline;
+    bool only_checks_keys = true;  // see fkey::only_checks_keys
+    std::optional<Cause>
+        no_routed_copy{};    // an AFTER ROW trigger that a user made, and that can fire
+    double rows_wanted = 0;  // with PartitionsUnchecked: how many more make it worth a try
 };
 
 // For one table, whatever it is a partition of or has as partitions.
 TableFacts own_facts(Relation table, Events events = kInserts);
 
 // For checking that a row belongs in a partition.
-bool bounds_run_no_user_code(Relation table);
+std::optional<Cause> check_bounds(Relation table);
 
 // For a table with all its partitions, however many. Those are not kept locked, so each must be
 // checked again when a row reaches it.

@@ -1,5 +1,6 @@
 #include "eligibility/targets.h"
 
+#include "eligibility/causes.h"
 #include "eligibility/planned.h"
 #include "pg/modify_table.h"
 #include "pg/triggers.h"
@@ -28,14 +29,17 @@ bool routes_only_to_own_tables(const ModifyTableState* node) {
 }
 
 // An AFTER trigger is only queued when the node ends, but its WHEN clause is evaluated then.
-bool runs_statement_triggers(const ModifyTableState* node) {
-    const pg::Triggers all(node->rootResultRelInfo->ri_TrigDesc);
-    return std::any_of(all.begin(), all.end(), [node](const Trigger& trigger) {
-        return !TRIGGER_FOR_ROW(trigger.tgtype) && (trigger.tgtype & events_of(node)) != 0 &&
-               pg::is_enabled(trigger) &&
-               (TRIGGER_FOR_BEFORE(trigger.tgtype) ? node->fireBSTriggers
-                                                   : trigger.tgqual != nullptr);
-    });
+std::optional<Cause> check_statement_triggers(const ModifyTableState* node) {
+    for (const Trigger& trigger : pg::Triggers(node->rootResultRelInfo->ri_TrigDesc)) {
+        if (!TRIGGER_FOR_ROW(trigger.tgtype) && (trigger.tgtype & events_of(node)) != 0 &&
+            pg::is_enabled(trigger) &&
+            (TRIGGER_FOR_BEFORE(trigger.tgtype) ? node->fireBSTriggers
+                                                : trigger.tgqual != nullptr)) {
+            return causes::kTriggerOfOtherPart.at(node->rootResultRelInfo->ri_RelationDesc,
+                                                  trigger);
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -70,23 +74,25 @@ pg::Vector<ResultRelInfo*> tables_of(const ModifyTableState* node) {
     return tables;
 }
 
-std::optional<Decline> check_targets(const ModifyTableState* node) {
+std::optional<Cause> check_targets(const ModifyTableState* node) {
     const Events events = events_of(node);
     for (const ResultRelInfo* table : tables_of(node)) {
         CHECK_FOR_INTERRUPTS();
-        if (const std::optional<Decline> decline = check_as_planned(table, events)) return decline;
-        if (!bounds_run_no_user_code(table->ri_RelationDesc)) return Decline::VolatileExpression;
+        if (const std::optional<Cause> decline = check_as_planned(table, events)) return decline;
+        if (const std::optional<Cause> decline = check_bounds(table->ri_RelationDesc))
+            return decline;
     }
     const bool routes = has_partitions(node) && (events & kInserts) != 0;
     if (routes && !routes_only_to_own_tables(node)) return Decline::RoutesRows;
     return std::nullopt;
 }
 
-std::optional<Decline> check_other_nodes(const ModifyTableState* node, PlanState* top) {
-    std::optional<Decline> decline;
+std::optional<Cause> check_other_nodes(const ModifyTableState* node, PlanState* top) {
+    std::optional<Cause> decline;
     pg::for_writing_nodes(top, [&](const ModifyTableState* other) {
         if (decline || other == node || other->mt_done) return;
-        decline = runs_statement_triggers(other) ? Decline::StatementTrigger : check_targets(other);
+        decline = check_statement_triggers(other);
+        if (!decline) decline = check_targets(other);
     });
     return decline;
 }

@@ -19,9 +19,9 @@ Events events_of(const ModifyTableState* node);
 pg::Vector<ResultRelInfo*> tables_of(const ModifyTableState* node);
 
 // For those tables, and any partition that the server may route one of the node's rows to.
-std::optional<Decline> check_targets(const ModifyTableState* node);
+std::optional<Cause> check_targets(const ModifyTableState* node);
 
 // For the statement's other writing nodes, which may run between two rows of this one.
-std::optional<Decline> check_other_nodes(const ModifyTableState* node, PlanState* top);
+std::optional<Cause> check_other_nodes(const ModifyTableState* node, PlanState* top);
 
 }  // namespace seqcache::eligibility

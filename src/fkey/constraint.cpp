@@ -6,6 +6,8 @@
 namespace seqcache::fkey {
 namespace {
 
+using Kind = Obstacle::Kind;
+
 pg::CatalogCache<ParentKey> parent_keys("seqcache parent keys");
 
 // An operator can move to another schema.
@@ -77,9 +79,11 @@ ChildKey work_out_child_key(Oid constraint) {
     key.parent = definition.row.confrelid;
     key.match_full = definition.row.confmatchtype == FKCONSTR_MATCH_FULL;
     key.has_partitioned_parent = get_rel_relkind(key.parent) == RELKIND_PARTITIONED_TABLE;
-    if (definition.count > kMostColumns) return key;
-    bool compares_bytes = true;
-    key.runs_no_user_code = definition.count > 0;
+    if (definition.count == 0 || definition.count > kMostColumns) {
+        key.obstacle.kind = definition.count == 0 ? Kind::Period : Kind::TooManyColumns;
+        return key;
+    }
+    key.runs_no_user_code = true;
     for (int i = 0; i < definition.count; i++) {
         ChildKey::Column& column = key.columns[i];
         column.number = definition.child_columns[i];
@@ -87,12 +91,12 @@ ChildKey work_out_child_key(Oid constraint) {
         Oid collation = InvalidOid;
         get_atttypetypmodcoll(definition.row.conrelid, column.number, &column.type, &modifier,
                               &collation);
-        compares_bytes &= is_deterministic(collation);
+        if (!is_deterministic(collation)) key.obstacle = {Kind::Collation, static_cast<uint8>(i)};
         column.type = getBaseType(column.type);
         get_typlenbyval(column.type, &column.length, &column.by_value);
         key.runs_no_user_code &= runs_no_user_code(definition.operators[i], column.type);
     }
-    if (compares_bytes) key.count = definition.count;
+    if (key.obstacle.kind == Kind::None) key.count = definition.count;
     return key;
 }
 
@@ -160,41 +164,51 @@ std::optional<std::array<IndexColumn, kMostColumns>> index_columns(Oid index, in
     return fits ? std::optional(columns) : std::nullopt;
 }
 
-std::optional<ParentKey::Column> match_column(const Definition& definition, const ChildKey& child,
-                                              Relation parent, const IndexColumn& column) {
-    const AttrNumber* numbers = definition.parent_columns.data();
-    const auto at =
-        static_cast<int>(std::find(numbers, numbers + child.count, column.number) - numbers);
-    if (at == child.count) return std::nullopt;
-    const auto equality = copy_of_row<FormData_pg_operator>(OPEROID, definition.operators[at]);
-    const FormData_pg_attribute* attribute =
-        TupleDescAttr(RelationGetDescr(parent), column.number - 1);
+// For the constraint's column at this position, and the index's column that it refers to.
+Kind check_column(const Definition& definition, const ChildKey& child, int at, Relation parent,
+                  const IndexColumn& column, const FormData_pg_operator& equality) {
+    const FormData_pg_attribute attribute =
+        *TupleDescAttr(RelationGetDescr(parent), column.number - 1);
     const Oid child_type = get_atttype(definition.row.conrelid, definition.child_columns[at]);
-    const bool matches =
-        can_search(column.operator_class, equality) &&
-        takes_as_it_is(equality.oprleft, getBaseType(attribute->atttypid)) &&
-        takes_as_it_is(equality.oprright, child.columns[at].type) &&
-        is_deterministic(attribute->attcollation) && is_deterministic(column.collation) &&
-        leaves_collation(child_type, attribute->attcollation) &&
-        may_compare(parent->rd_rel->relowner, equality, attribute->atttypid, child_type);
-    if (!matches) return std::nullopt;
-    return ParentKey::Column{at, equality.oprcode, equality.oprright};
+    if (!can_search(column.operator_class, equality)) return Kind::Operator;
+    if (!takes_as_it_is(equality.oprleft, getBaseType(attribute.atttypid))) return Kind::Container;
+    if (!takes_as_it_is(equality.oprright, child.columns[at].type)) return Kind::Cast;
+    if (!is_deterministic(attribute.attcollation) || !is_deterministic(column.collation) ||
+        !leaves_collation(child_type, attribute.attcollation)) {
+        return Kind::Collation;
+    }
+    return may_compare(parent->rd_rel->relowner, equality, attribute.atttypid, child_type)
+               ? Kind::None
+               : Kind::OperatorRights;
+}
+
+// Fills in the key's index and columns, unless something is in the way.
+Obstacle match_index(const ChildKey& child, Relation parent, ParentKey& key) {
+    if (child.count == 0) return child.obstacle;
+    if (!owner_may_lock_rows(parent)) return {Kind::OwnerRights, 0};
+
+    const Definition definition = read_definition(child.constraint);
+    const auto columns = index_columns(definition.row.conindid, child.count);
+    if (!columns) return {Kind::OtherIndex, 0};
+    const AttrNumber* numbers = definition.parent_columns.data();
+    for (int i = 0; i < child.count; i++) {
+        const IndexColumn& column = (*columns)[i];
+        const auto at =
+            static_cast<int>(std::find(numbers, numbers + child.count, column.number) - numbers);
+        if (at == child.count) return {Kind::OtherIndex, 0};
+        const auto equality = copy_of_row<FormData_pg_operator>(OPEROID, definition.operators[at]);
+        const Kind kind = check_column(definition, child, at, parent, column, equality);
+        if (kind != Kind::None) return {kind, static_cast<uint8>(at)};
+        key.columns[i] = {at, equality.oprcode, equality.oprright};
+    }
+    key.index = definition.row.conindid;
+    return {};
 }
 
 ParentKey work_out_parent_key(const ChildKey& child, Relation parent) {
     ParentKey key{};
     key.is_partitioned = parent->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
-    if (child.count == 0 || !owner_may_lock_rows(parent)) return key;
-
-    const Definition definition = read_definition(child.constraint);
-    const auto columns = index_columns(definition.row.conindid, child.count);
-    if (!columns) return key;
-    for (int i = 0; i < child.count; i++) {
-        const auto column = match_column(definition, child, parent, (*columns)[i]);
-        if (!column) return key;
-        key.columns[i] = *column;
-    }
-    key.index = definition.row.conindid;
+    key.obstacle = match_index(child, parent, key);
     return key;
 }
 

@@ -18,6 +18,26 @@ struct Definition {
 
 Definition read_definition(Oid constraint);
 
+// Why no probe can stand in for a key's query.
+struct Obstacle {
+    enum class Kind : uint8 {
+        None,
+        Period,
+        TooManyColumns,
+        OwnerRights,
+        OtherIndex,
+        // These are about one column.
+        Collation,
+        Cast,
+        Container,  // an array, a row or a range
+        Operator,
+        OperatorRights,
+    };
+
+    Kind kind;
+    uint8 column;  // a position in the constraint
+};
+
 // The referencing side, which needs no lock on the parent.
 struct ChildKey {
     struct Column {
@@ -34,6 +54,7 @@ struct ChildKey {
     bool match_full;
     bool runs_no_user_code;  // so stock's query need not be repeated for the same key
     int count;               // 0 if only stock can check this constraint
+    Obstacle obstacle;       // why it is 0
     std::array<Column, kMostColumns> columns;
 };
 
@@ -70,6 +91,7 @@ struct ParentKey {
 
     Oid index;  // invalid if no probe can stand in
     bool is_partitioned;
+    Obstacle obstacle;  // why it is invalid
     std::array<Column, kMostColumns> columns;
 };
 

@@ -6,6 +6,7 @@
 #include "hooks/copy.h"
 
 #include "copy/load.h"
+#include "eligibility/causes.h"
 #include "eligibility/copy.h"
 #include "eligibility/planned.h"
 #include "hooks/report.h"
@@ -18,20 +19,24 @@
 namespace seqcache::hooks {
 namespace {
 
+namespace causes = eligibility::causes;
+using eligibility::Cause;
+using eligibility::Place;
 using eligibility::TableFacts;
 
-void report_copy(const char* table, std::optional<Decline> decline) {
-    report(Command::Copy, table, eligibility::Verdict::batched_unless(decline));
+void report_copy(Relation table, const std::optional<Cause>& decline) {
+    report({Command::Copy, RelationGetRelationName(table), table},
+           eligibility::Verdict::batched_unless(decline));
 }
 
 // All that stock refuses before it opens the table is left to stock.
-std::optional<Decline> check_statement(const CopyStmt* statement) {
-    if (const std::optional<Decline> decline = eligibility::check_copy_session()) return decline;
+std::optional<Cause> check_statement(const CopyStmt* statement) {
+    if (const std::optional<Cause> decline = eligibility::check_copy_session()) return decline;
     const Oid role =
         statement->is_program ? ROLE_PG_EXECUTE_SERVER_PROGRAM : ROLE_PG_READ_SERVER_FILES;
-    if (XactReadOnly || IsInParallelMode() ||
-        (statement->filename != nullptr && !has_privs_of_role(GetUserId(), role))) {
-        return Decline::CopyRefused;
+    if (XactReadOnly || IsInParallelMode()) return causes::kCopyReadOnly;
+    if (statement->filename != nullptr && !has_privs_of_role(GetUserId(), role)) {
+        return causes::kCopyFileRights;
     }
     return std::nullopt;
 }
@@ -72,48 +77,64 @@ bool is_tiny(CopyFromState copy) {
            pg::expected_copy_rows(copy, kFewestRows) < kFewestRows;
 }
 
-// Notes all that makes a row, and returns whether it allows batches.
-bool choose_id_source(CopyFromState copy, const Node* where, batch::Ids& ids) {
+// Notes all that makes a row, and returns what forbids batches, if anything.
+std::optional<Cause> choose_id_source(CopyFromState copy, const Node* where, batch::Ids& ids) {
+    const Oid table = RelationGetRelid(copy->rel);
+    std::optional<Cause> cause;
+    const auto consider = [&](const eligibility::Effects& effects, Place place) {
+        ids.consider(effects);
+        if (!cause && effects.runs_user_code()) cause = check_for_user_code(effects, place);
+    };
     for (int i = 0; i < copy->num_defaults; i++)
         ids.consider(copy->defmap[i], pg::missing_default(copy, i)->expr);
     for (int i = 0; i < list_length(copy->attnumlist); i++) {
-        const int column = list_nth_int(copy->attnumlist, i) - 1;
-        ids.consider(eligibility::effects_of_type(
-            TupleDescAttr(RelationGetDescr(copy->rel), column)->atttypid));
-        ids.consider(eligibility::effects_of(pg::marked_default(copy, column)));
+        const int number = list_nth_int(copy->attnumlist, i);
+        consider(eligibility::effects_of_type(
+                     TupleDescAttr(RelationGetDescr(copy->rel), number - 1)->atttypid),
+                 Place::column(Place::Kind::Column, table, number));
+        if (const Expr* marked = pg::marked_default(copy, number - 1)) {
+            consider(eligibility::effects_of(marked),
+                     Place::column(Place::Kind::Default, table, number));
+        }
     }
-    ids.consider(eligibility::effects_of(where));
+    consider(eligibility::effects_of(where), eligibility::kStatement);
     // A line that is dropped uses up ids, and WHERE may read them.
-    return ids.choose_source(where == nullptr && !pg::BadLines::are_skipped(copy));
+    if (ids.choose_source(where == nullptr && !pg::BadLines::are_skipped(copy)))
+        return std::nullopt;
+    for (int i = 0; i < copy->num_defaults && !cause; i++) {
+        cause =
+            check_for_user_code(eligibility::effects_of(pg::missing_default(copy, i)->expr),
+                                Place::column(Place::Kind::Default, table, copy->defmap[i] + 1));
+    }
+    return cause.value_or(Decline::VolatileExpression);
 }
 
 // Decline::SqlFunction means that nothing else is in the way.
-std::optional<Decline> check_load(CopyFromState copy, const Node* where, batch::Ids& ids,
-                                  TableFacts& facts) {
+std::optional<Cause> check_load(CopyFromState copy, const Node* where, batch::Ids& ids,
+                                TableFacts& facts) {
     facts = facts_for(copy);
-    const std::optional<Decline> decline = eligibility::check_copy_target(copy->rel, facts);
+    const std::optional<Cause> decline = eligibility::check_copy_target(copy->rel, facts);
     if (decline && decline != Decline::SqlFunction) return decline;
-    return choose_id_source(copy, where, ids) ? decline : Decline::VolatileExpression;
+    const std::optional<Cause> user_code = choose_id_source(copy, where, ids);
+    return user_code ? user_code : decline;
 }
 
 class StockCopy final : pg::CopyWatch {
   public:
-    StockCopy(CopyFromState copy, Decline reason, bool may_take_over)
+    StockCopy(CopyFromState copy, const Cause& reason, bool may_take_over)
         : CopyWatch(copy),
           where_(copy->whereClause),
           reason_(reason),
           may_take_over_(may_take_over) {}
 
     uint64 run() {
-        if (!may_take_over_) report_copy(name(), reason_);
+        if (!may_take_over_) report_copy(copy_->rel, reason_);
         const uint64 rows = CopyWatch::run();
-        if (may_take_over_) report_copy(name(), reason_);
+        if (may_take_over_) report_copy(copy_->rel, reason_);
         return rows + rows_batched_;
     }
 
   private:
-    const char* name() const { return RelationGetRelationName(copy_->rel); }
-
     void see_row(const pg::CopyPosition& position) override {
         wrap_new_partitions(position);
         if (may_take_over_) decide(position);
@@ -133,12 +154,12 @@ class StockCopy final : pg::CopyWatch {
     void decide(const pg::CopyPosition& position) {
         batch::Ids ids;
         TableFacts facts;
-        std::optional<Decline> decline = check_load(copy_, where_, ids, facts);
+        std::optional<Cause> decline = check_load(copy_, where_, ids, facts);
         if (decline == Decline::SqlFunction) {
             decline =
                 eligibility::check_as_planned(position.node->resultRelInfo, eligibility::kInserts);
             // Constraints and generated columns are planned at the first row.
-            reason_ = Decline::SqlFunction;
+            if (decline) reason_ = *decline;
             if (decline && position.rows_before == 0) return;
         }
         if (!decline && !is_between_buffers()) {
@@ -147,7 +168,7 @@ class StockCopy final : pg::CopyWatch {
             return;
         }
         may_take_over_ = false;
-        report_copy(name(), decline);
+        report_copy(copy_->rel, decline);
         if (decline) return;
         count(Counter::CopyRows, position.rows_before);
         take_over([&] {
@@ -158,7 +179,7 @@ class StockCopy final : pg::CopyWatch {
     }
 
     const Node* where_;
-    Decline reason_;
+    Cause reason_;
     bool may_take_over_;
     int partitions_seen_ = -1;
     int64 next_round_ = 0;
@@ -166,36 +187,40 @@ class StockCopy final : pg::CopyWatch {
 };
 static_assert(std::is_trivially_destructible_v<StockCopy>);
 
-std::optional<Decline> check_options(CopyFromState copy) {
-    if (copy->opts.convert_selectively) return Decline::CopyOption;
-    if (copy->opts.freeze && !pg::may_freeze(copy->rel)) return Decline::CopyRefused;
+std::optional<Cause> check_options(CopyFromState copy) {
+    if (copy->opts.convert_selectively) return causes::kCopyConvert;
+    if (copy->opts.freeze && !pg::may_freeze(copy->rel)) return causes::kCopyFreeze;
     if (is_tiny(copy)) return Decline::FewRows;
     return std::nullopt;
 }
 
 uint64 move_rows(CopyFromState copy, ParseState* parser) {
     Relation table = copy->rel;
-    if (const std::optional<Decline> decline = check_options(copy)) {
-        report_copy(RelationGetRelationName(table), decline);
+    if (const std::optional<Cause> decline = check_options(copy)) {
+        report_copy(table, decline);
         return CopyFrom(copy);
     }
     batch::Ids ids;
     TableFacts facts;
-    const std::optional<Decline> decline = check_load(copy, copy->whereClause, ids, facts);
+    const std::optional<Cause> decline = check_load(copy, copy->whereClause, ids, facts);
     const bool is_judged_later = decline ? decline == Decline::SqlFunction
                                          : table->rd_rel->relkind == RELKIND_RELATION &&
                                                eligibility::has_statement_trigger(table);
     if (is_judged_later) {
-        return pg::CopyWatch::sees_all_rows(copy)
-                   ? StockCopy(copy, decline.value_or(Decline::FewRows), true).run()
-                   : StockCopy(copy, Decline::CopyOption, false).run();
+        if (pg::CopyWatch::sees_all_rows(copy)) {
+            return StockCopy(copy, decline.value_or(Decline::FewRows), true).run();
+        }
+        if (copy->attnumlist == NIL) return StockCopy(copy, Decline::CopyOption, false).run();
+        const Place first = Place::column(Place::Kind::Column, RelationGetRelid(table),
+                                          linitial_int(copy->attnumlist));
+        return StockCopy(copy, causes::kCopyDefault.at(first), false).run();
     }
     if (decline) {
         const uint64 rows = StockCopy(copy, *decline, false).run();
         if (decline == Decline::PartitionsUnchecked) eligibility::count_unbatched_rows(table, rows);
         return rows;
     }
-    report_copy(RelationGetRelationName(table), std::nullopt);
+    report_copy(table, std::nullopt);
     return copy::copy_rows(copy, parser, ids, facts);
 }
 
@@ -224,19 +249,16 @@ std::optional<uint64> copy_into(Relation table, const CopyStmt* statement, const
 }  // namespace
 
 std::optional<uint64> try_copy(const CopyStmt* statement, const char* text) {
-    std::optional<Decline> decline = check_statement(statement);
-    std::optional<uint64> rows;
-    if (!decline) {
-        Relation table = table_openrv(statement->relation, RowExclusiveLock);
-        if (check_enable_rls(RelationGetRelid(table), InvalidOid, true) == RLS_ENABLED) {
-            decline = Decline::CopyRefused;
-        } else {
-            rows = copy_into(table, statement, text);
-            if (!rows) decline = Decline::CopyOption;
-        }
-        table_close(table, NoLock);
+    if (const std::optional<Cause> decline = check_statement(statement)) {
+        report({Command::Copy, statement->relation->relname},
+               eligibility::Verdict::batched_unless(decline));
+        return std::nullopt;
     }
-    if (decline) report_copy(statement->relation->relname, decline);
+    Relation table = table_openrv(statement->relation, RowExclusiveLock);
+    const std::optional<Cause> refusal = eligibility::check_row_security(table);
+    const std::optional<uint64> rows = refusal ? std::nullopt : copy_into(table, statement, text);
+    if (!rows) report_copy(table, refusal.value_or(causes::kCopyWhere));
+    table_close(table, NoLock);
     return rows;
 }
 

@@ -4,6 +4,7 @@
 #include "hooks/create_table.h"
 
 #include "batch/page_writer.h"
+#include "eligibility/causes.h"
 #include "eligibility/plan.h"
 #include "hooks/report.h"
 #include "pg/compat.h"
@@ -12,18 +13,29 @@
 namespace seqcache::hooks {
 namespace {
 
+namespace causes = eligibility::causes;
+using eligibility::Cause;
+using eligibility::Place;
+
 constexpr uint64 kFewestRows = 8;
 
+// A view's new storage has a name of its own for now.
+Oid shown_as(Relation table) {
+    return OidIsValid(table->rd_rel->relrewrite) ? table->rd_rel->relrewrite
+                                                 : RelationGetRelid(table);
+}
+
 // After SET STORAGE PLAIN. Stock forms a row by its query's columns, and so uses them all the same.
-bool forbids_short_headers(Relation table) {
+std::optional<Cause> check_storage(Relation table) {
     for (int i = 0; i < RelationGetNumberOfAttributes(table); i++) {
         const auto* column = TupleDescAttr(RelationGetDescr(table), i);
         if (column->attlen == -1 && column->attstorage == TYPSTORAGE_PLAIN &&
             get_typstorage(column->atttypid) != TYPSTORAGE_PLAIN) {
-            return true;
+            return causes::kPlainStorage.at(
+                Place::column(Place::Kind::Column, shown_as(table), i + 1));
         }
     }
-    return false;
+    return std::nullopt;
 }
 
 class Receiver : public DestReceiver {
@@ -54,24 +66,25 @@ class Receiver : public DestReceiver {
         return wants_more;
     }
 
-    std::optional<Decline> check(Relation table) const {
-        if (!is_on(settings.batch_insert)) return Decline::SwitchedOff;
+    std::optional<Cause> check(Relation table) const {
+        if (!is_on(settings.batch_insert)) return causes::kInsertOff;
         if (rows_ < kFewestRows) return Decline::FewRows;
-        if (table->rd_tableam != GetHeapamTableAmRoutine() || forbids_short_headers(table))
-            return Decline::TableKind;
-        if (query_->plannedstmt->hasModifyingCTE) return Decline::ModifyingCte;
-        if (eligibility::runs_user_code(query_->plannedstmt)) return Decline::VolatileExpression;
-        return std::nullopt;
+        if (table->rd_tableam != GetHeapamTableAmRoutine()) {
+            return causes::kNotHeap.at(Place::relation(shown_as(table)));
+        }
+        if (const std::optional<Cause> cause = check_storage(table)) return cause;
+        if (query_->plannedstmt->hasModifyingCTE) return causes::kWritingWith;
+        return eligibility::find_user_code(query_->plannedstmt);
     }
 
     // Reports the statement, and returns whether it is batched.
     bool decide() const {
         Relation table = pg::NewTable(stock_).table();
-        const std::optional<Decline> decline = check(table);
-        // A view's new storage has a name of its own for now.
+        const std::optional<Cause> decline = check(table);
         const Oid view = table->rd_rel->relrewrite;
-        report(Command::CreateTable,
-               OidIsValid(view) ? get_rel_name(view) : RelationGetRelationName(table),
+        report({Command::CreateTable,
+                OidIsValid(view) ? get_rel_name(view) : RelationGetRelationName(table), nullptr,
+                query_->plannedstmt},
                eligibility::Verdict::batched_unless(decline));
         return !decline;
     }

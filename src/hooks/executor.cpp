@@ -143,14 +143,15 @@ void run(QueryDesc* query, ScanDirection direction, uint64 count SEQCACHE_RUN_ON
     (writes ? run_writing : next_run)(query, direction, count SEQCACHE_RUN_ONCE_ARGUMENT);
 }
 
-const char* explain(PlanState* state, PlanState* top) {
-    if (!IsA(state, ModifyTableState)) return nullptr;
+pg::Explanation explain(PlanState* state, PlanState* top) {
+    if (!IsA(state, ModifyTableState)) return {};
     const auto* node = reinterpret_cast<ModifyTableState*>(state);
-    if (const auto verdict = eligibility::judge_at_a_glance(node)) return in_words(*verdict);
+    if (const auto verdict = eligibility::judge_at_a_glance(node))
+        return explanation_of(node, *verdict);
     const eligibility::Situation situation{
         top,   Forecast(node).rows(), node->mt_done,
         false, pg::catalog_epoch,     eligibility::Purpose::Asking};
-    return in_words(eligibility::judge(node, situation).verdict);
+    return explanation_of(node, eligibility::judge(node, situation).verdict);
 }
 
 }  // namespace

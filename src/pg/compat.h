@@ -113,6 +113,10 @@ inline bool walk_children(Node* node, Walker walker, void* context) {
     return expression_tree_walker(node, as_walker(walker), context);
 }
 
+inline bool walk_children(Query* query, Walker walker, void* context) {
+    return query_tree_walker(query, as_walker(walker), context, 0);
+}
+
 // For an expression that has not been analysed.
 inline bool walk_raw_children(Node* node, Walker walker, void* context) {
     return raw_expression_tree_walker(node, as_walker(walker), context);

@@ -1,10 +1,12 @@
 #include "pg/explain.h"
 
+#include "pg/memory.h"
+
 namespace seqcache::pg {
 
 #if PG_VERSION_NUM >= 180000
 
-void add_explain_option(const char* (*describe)(PlanState*, PlanState*)) {
+void add_explain_option(Explanation (*describe)(PlanState*, PlanState*)) {
     static const int id = GetExplainExtensionId("seqcache");
     static const auto next_hook = explain_per_node_hook;
     static const auto describe_node = describe;
@@ -21,14 +23,21 @@ void add_explain_option(const char* (*describe)(PlanState*, PlanState*)) {
         // The top node is shown first.
         static PlanState* top = nullptr;
         if (ancestors == NIL) top = node;
-        if (const char* text = describe_node(node, top))
-            ExplainPropertyText("Seqcache", text, state);
+        const Explanation shown = describe_node(node, top);
+        if (shown.verdict != nullptr) ExplainPropertyText("Seqcache", shown.verdict, state);
+        if (state->format == EXPLAIN_FORMAT_TEXT) {
+            for (const char* note : Each<char>(shown.notes)) {
+                ExplainPropertyText("Seqcache Note", note, state);
+            }
+        } else if (shown.notes != NIL) {
+            ExplainPropertyList("Seqcache Notes", shown.notes, state);
+        }
     };
 }
 
 #else
 
-void add_explain_option(const char* (* /*describe*/)(PlanState*, PlanState*)) {}
+void add_explain_option(Explanation (* /*describe*/)(PlanState*, PlanState*)) {}
 
 #endif
 

@@ -5,7 +5,12 @@
 
 namespace seqcache::pg {
 
-// `describe` returns the text to show under a plan node, or null.
-void add_explain_option(const char* (*describe)(PlanState* node, PlanState* top));
+// What to show under a plan node.
+struct Explanation {
+    const char* verdict;  // null for nothing
+    List* notes;          // of strings
+};
+
+void add_explain_option(Explanation (*describe)(PlanState* node, PlanState* top));
 
 }  // namespace seqcache::pg

@@ -13,6 +13,14 @@ namespace seqcache::pg {
 // this one then goes.
 ProcessUtility_hook_type set_utility_hook(ProcessUtility_hook_type hook);
 
+// The name of the library whose hook that was, or null. pg_stat_statements stands in the way only
+// for the sake of a library beneath it, which is known only if there is just one.
+const char* earlier_library();
+
+// Whether listing seqcache first is known to put its hook beneath all others, and to let the server
+// start.
+bool may_be_listed_first();
+
 // Whether that hook is pg_stat_statements', with only the server's own code behind it.
 bool only_keeps_statistics(ProcessUtility_hook_type hook);
 

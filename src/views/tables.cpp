@@ -1,21 +1,30 @@
 // One row of seqcache.tables. It is worked out from the catalogs, and runs no code that users
 // wrote.
+#include "advice/implied.h"
+#include "advice/remainder.h"
+#include "advice/wording.h"
+#include "eligibility/causes.h"
 #include "eligibility/copy.h"
 #include "eligibility/effects.h"
-#include "eligibility/index.h"
-#include "fkey/constraint.h"
-#include "fkey/trigger.h"
 #include "settings/settings.h"
 
 namespace seqcache::views {
 namespace {
 
+using eligibility::Cause;
+using eligibility::Place;
+
 class Description {
   public:
     explicit Description(Relation table) : table_(table) {
         describe_batching();
-        describe_indexes();
-        describe_foreign_keys();
+        const advice::Remainder remainder(table, eligibility::kInserts,
+                                          advice::Remainder::Asker::View);
+        for (const char* note : remainder.notes) append(advice_, CStringGetTextDatum(note));
+        for (const Oid index : remainder.fast_indexes) append(indexes_, ObjectIdGetDatum(index));
+        for (const char* key : remainder.probed_keys) {
+            append(keys_, DirectFunctionCall1(namein, CStringGetDatum(key)));
+        }
     }
 
     std::array<Datum, 5> columns() const {
@@ -30,82 +39,46 @@ class Description {
         accumArrayResult(array, value, false, array->element_type, CurrentMemoryContext);
     }
 
-    void advise(const char* subject, const char* text) {
-        append(advice_, CStringGetTextDatum(psprintf("%s: %s", subject, text)));
+    // Returns whether there is no cause.
+    bool allows(const char* commands, const std::optional<Cause>& cause) {
+        if (!cause) return true;
+        const char* text = advice::in_words(*cause, RelationGetRelid(table_));
+        append(advice_, CStringGetTextDatum(psprintf("%s: %s", commands, text)));
+        return false;
+    }
+
+    static std::optional<Cause> check_column(const advice::Implied& column) {
+        const Place place = column.place;
+        const Oid type = get_atttype(place.table, static_cast<AttrNumber>(place.id));
+        const std::optional<Cause> cause = check_for_user_code(
+            eligibility::effects_of_type(type), {Place::Kind::Column, place.table, place.id});
+        return cause ? cause
+                     : unless_inlined(eligibility::check_for_user_code,
+                                      eligibility::effects_of(column.expression), place);
     }
 
     // Assumes a statement that leaves every column with a default to that default.
-    eligibility::Effects column_effects() {
-        eligibility::Effects all;
-        for (int i = 0; i < RelationGetNumberOfAttributes(table_); i++) {
-            const FormData_pg_attribute column = *TupleDescAttr(RelationGetDescr(table_), i);
-            // The server cannot find an identity's sequence while the table is being detached.
-            if (column.attisdropped || column.attgenerated != 0 || column.attidentity != 0)
-                continue;
-            eligibility::Effects effects = eligibility::effects_of_type(column.atttypid);
-            effects.add(eligibility::effects_of(build_column_default(table_, i + 1)));
-            if (effects.runs_user_code()) {
-                advise(psprintf("default or type of column %s",
-                                quote_identifier(NameStr(column.attname))),
-                       describe(Decline::VolatileExpression));
-            }
-            all.add(effects);
-        }
-        return all;
-    }
-
     void describe_batching() {
+        constexpr const char* kBoth = "INSERT and COPY";
         const eligibility::TableFacts facts = eligibility::tree_facts(table_);
-        if (facts.decline) advise("INSERT and COPY", describe(*facts.decline));
-        if (facts.decline || column_effects().runs_user_code()) return;
-
-        insert_batched_ = is_on(settings.batch_insert);
-        if (!insert_batched_) advise("INSERT", describe(Decline::SwitchedOff));
-        std::optional<Decline> copy = eligibility::check_copy_session();
-        if (!copy) copy = eligibility::check_copy_target(table_, facts);
-        copy_batched_ = !copy;
-        if (copy) advise("COPY", describe(*copy));
-    }
-
-    void describe_indexes() {
-        const List* indexes = RelationGetIndexList(table_);
-        for (int i = 0; i < list_length(indexes); i++) {
-            Relation index = index_open(list_nth_oid(indexes, i), AccessShareLock);
-            if (const char* obstacle = eligibility::classify_index(index).advice) {
-                advise(psprintf("index %s", quote_identifier(RelationGetRelationName(index))),
-                       obstacle);
-            } else {
-                append(indexes_, ObjectIdGetDatum(RelationGetRelid(index)));
-            }
-            index_close(index, AccessShareLock);
+        bool allowed = allows(kBoth, facts.decline);
+        for (const advice::Implied& column : advice::defaults_of(table_)) {
+            allowed &= allows(kBoth, check_column(column));
         }
-    }
-
-    // Why stock's query checks a foreign key, or null.
-    static const char* key_obstacle(Oid constraint) {
-        if (!is_on(settings.foreign_keys)) return "turn on seqcache.enabled and foreign_keys";
-        const fkey::ChildKey child = fkey::child_key(constraint);
-        Relation parent = table_open(child.parent, AccessShareLock);
-        const bool probed = child.count > 0 && OidIsValid(fkey::parent_key(child, parent).index);
-        table_close(parent, AccessShareLock);
-        if (probed) return nullptr;
-        return "it cannot be probed; use at most 8 columns of the parent's own scalar types, with "
-               "deterministic collations, and let the parent's owner read and update it";
-    }
-
-    void describe_foreign_keys() {
-        const TriggerDesc* triggers = CopyTriggerDesc(table_->trigdesc);
-        for (int i = 0; triggers != nullptr && i < triggers->numtriggers; i++) {
-            const Trigger& trigger = triggers->triggers[i];
-            if (!fkey::is_check_trigger(trigger)) continue;
-            const char* name = get_constraint_name(trigger.tgconstraint);
-            if (name == nullptr) continue;
-            if (const char* obstacle = key_obstacle(trigger.tgconstraint)) {
-                advise(psprintf("foreign key %s", quote_identifier(name)), obstacle);
-            } else {
-                append(keys_, DirectFunctionCall1(namein, CStringGetDatum(name)));
-            }
+        insert_batched_ = allowed;
+        for (const advice::Implied& policy : advice::insert_policies_of(table_)) {
+            insert_batched_ &= allows(
+                "INSERT", unless_inlined(eligibility::check_for_any,
+                                         eligibility::effects_of(policy.expression), policy.place));
         }
+        if (!allowed) return;
+
+        if (!is_on(settings.batch_insert)) {
+            insert_batched_ = allows("INSERT", eligibility::causes::kInsertOff);
+        }
+        copy_batched_ = allows("COPY", eligibility::check_row_security(table_)) &&
+                        allows("COPY", eligibility::check_copy_session()) &&
+                        allows("COPY", eligibility::check_copy_target(table_, facts));
     }
 
     Relation table_;

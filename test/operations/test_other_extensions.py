@@ -19,6 +19,11 @@ STATEMENTS = [
 COPY = "COPY child (parent) FROM STDIN"
 
 
+def advice_on(server, table, role="NONE"):
+    return server.query(f"SET ROLE {role}; SELECT advice FROM seqcache.describe_table(%s)",
+                        [table])[0][0]
+
+
 def seen_by_pg_stat_statements(server):
     server.query("CREATE EXTENSION pg_stat_statements")
     seen = server.query("""SELECT calls, rows, wal_records > 0 FROM pg_stat_statements
@@ -82,6 +87,9 @@ def test_sees_every_statement(request, start_server, counters, other, seqcache_f
     copy_batched = seqcache_first or other != "pgaudit"
     assert (counted["copy_rows"], counted["declined_earlier_hook"]) == (
         (300, 0) if copy_batched else (0, 1))
+    assert advice_on(server, "child") == ([] if copy_batched else [
+        "COPY: library pgaudit was loaded before seqcache and must see each COPY; list seqcache "
+        "first in shared_preload_libraries, and it still will"])
 
 
 def test_statistics_are_the_same_in_either_order(start_server, counters):
@@ -125,6 +133,11 @@ def test_beside_a_library_that_must_be_loaded_first(installation, start_server, 
         assert server.query("TABLE sharded") == []
         counted = counters(server)
         assert (counted["insert_rows"], counted["declined_earlier_hook"]) == (100, 1)
+        # No order is asked for, and the name is only for roles that may read the list.
+        for role, name in [("NONE", "library goes_first"), ("pg_write_all_data", "another library")]:
+            assert advice_on(server, "t", role) == [
+                f"COPY: {name} was loaded before seqcache and must see each COPY; INSERT is not "
+                "affected"]
 
     with pytest.raises(ToolError, match='could not access file "missing"'):
         server.restart({"shared_preload_libraries": "seqcache, missing"})
