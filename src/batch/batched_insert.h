@@ -1,4 +1,10 @@
 // Does the work of the executor's ModifyTable node for an INSERT's remaining rows.
+//
+// The source runs a batch ahead of the writes. eligibility/statement.h has shown that nothing in
+// the statement could notice: no code runs that could take a new snapshot, and the statement's own
+// hides its rows. RETURNING is projected for each row after its index entries, as in stock, and all
+// entries are in before the first AFTER trigger. batch/batch.h says how an error keeps to stock's
+// row.
 #pragma once
 
 #include "batch/source.h"

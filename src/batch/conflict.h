@@ -1,8 +1,10 @@
 // ON CONFLICT for the rows of a batch.
 //
-// A row whose key is plainly free goes in with its neighbours, with no speculation. Any other takes
-// the server's speculative insertion. If it conflicts, DO NOTHING skips it, and DO UPDATE hands it
-// to the server's own node, which looks for the conflict again and does all the rest.
+// A row whose key is plainly free goes in with its neighbours, with no speculation; btree/vacancy.h
+// argues why nobody can take the key meanwhile. Any other takes the steps of the server's
+// speculative insertion, through the server's functions. If it conflicts, DO NOTHING skips it, and
+// DO UPDATE hands it to the server's own node, which looks for the conflict again and does all the
+// rest. So a guess about a conflict can only cost time.
 #pragma once
 
 #include "batch/row.h"
@@ -44,11 +46,13 @@ class ConflictTrend {
     // How many rows are worth offering to the index at once.
     int rows_to_offer() const { return offer_; }
 
+    // Offers grow while all of them are taken, and shrink by halves when few are.
     void saw_new_rows(int count) {
         conflicts_ = 0;
         offer_ = std::min(std::max(2 * count, offer_ / 2), kMostOffered);
     }
 
+    // After n conflicts in a row, the next n / 3 rows go to stock code without a look.
     void saw_conflict() {
         conflicts_ = std::min(conflicts_ + 1, kMostConflicts);
         unseen_ = conflicts_ / kConflictsPerUnseen;

@@ -1,4 +1,9 @@
 // A buffered row, and the forming of its heap tuple.
+//
+// The tuple has the bytes that heap_form_tuple would give it, but is made in the batch's own
+// memory, by a layout that was worked out once for the table. A row with a value that is stored
+// elsewhere, or a very large one, is formed by the server's functions, and the server raises the
+// error for one that is too large. Compressing and toasting are always left to the heap.
 #pragma once
 
 #include "pg/fixed_layout.h"

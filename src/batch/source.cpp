@@ -43,32 +43,34 @@ Source::Source(PlanState* node, eligibility::Effects below) : node_(node) {
     // Most INSERTs end in a node that only rearranges the columns of a subquery or a VALUES list.
     reads_input_ = (IsA(node, SubqueryScanState) || IsA(node, ValuesScanState)) &&
                    node->qual == nullptr && node->instrument == nullptr && node->subPlan == NIL;
-    if (!(reads_input_ && find_picks()) && !ids_.columns().empty()) take_ids_out_of_projection();
-uuid::draw_ahead_for(node);
+    if (!(reads_input_ && find_plain_columns()) && !ids_.columns().empty())
+        take_ids_out_of_projection();
+    uuid::draw_ahead_for(node);
 }
 
-std::optional<Source::Pick> Source::pick_for(const Expr* expression) {
+std::optional<Source::PlainColumn> Source::as_plain_column(const Expr* expression) {
     if (IsA(expression, Const)) {
         const auto* constant = reinterpret_cast<const Const*>(expression);
-        return Pick{-1, false, constant->constisnull, constant->constvalue};
+        return PlainColumn{-1, false, constant->constisnull, constant->constvalue};
     }
     const auto* call = reinterpret_cast<const FuncExpr*>(expression);
     const bool widens = IsA(call, FuncExpr) && call->funcid == F_INT8_INT4;
     const auto* column = static_cast<const Var*>(widens ? linitial(call->args) : expression);
     if (!IsA(column, Var) || column->varattno <= 0) return std::nullopt;
-    return Pick{column->varattno - 1, widens, false, 0};
+    return PlainColumn{column->varattno - 1, widens, false, 0};
 }
 
-bool Source::find_picks() {
-    picks_.make_room_for(list_length(node_->plan->targetlist));
+bool Source::find_plain_columns() {
+    plain_columns_.make_room_for(list_length(node_->plan->targetlist));
     for (const auto* entry : pg::Each<TargetEntry>(node_->plan->targetlist)) {
-        const std::optional<Pick> pick =
-            ids_.has_column(picks_.size()) ? Pick{-1, false, true, 0} : pick_for(entry->expr);
-        if (!pick) {
-            picks_.clear();
+        const std::optional<PlainColumn> plain = ids_.has_column(plain_columns_.size())
+                                                     ? PlainColumn{-1, false, true, 0}
+                                                     : as_plain_column(entry->expr);
+        if (!plain) {
+            plain_columns_.clear();
             return false;
         }
-        picks_.push_back(*pick);
+        plain_columns_.push_back(*plain);
     }
     return true;
 }
@@ -100,16 +102,16 @@ TupleTableSlot* Source::next_projected() const {
     return ExecProject(node_->ps_ProjInfo);
 }
 
-bool Source::read_picked(Row& row) const {
+bool Source::read_plain(Row& row) const {
     TupleTableSlot* slot = next_input();
     if (TupIsNull(slot)) return false;
     slot_getallattrs(slot);
     Datum* value = row.values();
     bool* is_null = row.nulls();
-    for (const Pick& pick : picks_) {
-        const Datum picked = pick.input < 0 ? pick.constant : slot->tts_values[pick.input];
-        *value++ = pick.widens ? Int64GetDatum(DatumGetInt32(picked)) : picked;
-        *is_null++ = pick.input < 0 ? pick.is_null : slot->tts_isnull[pick.input];
+    for (const PlainColumn& plain : plain_columns_) {
+        const Datum datum = plain.input < 0 ? plain.constant : slot->tts_values[plain.input];
+        *value++ = plain.widens ? Int64GetDatum(DatumGetInt32(datum)) : datum;
+        *is_null++ = plain.input < 0 ? plain.is_null : slot->tts_isnull[plain.input];
     }
     return true;
 }
@@ -130,13 +132,14 @@ bool Source::read_projected(Row& row, const RowFormat& format) const {
 }
 
 bool Source::fill(Batch& batch, const RowFormat& format) {
-    if (!picks_.empty()) return batch.fill(format, [&](Row& row) { return read_picked(row); });
+    if (!plain_columns_.empty())
+        return batch.fill(format, [&](Row& row) { return read_plain(row); });
     return batch.fill(format, [&](Row& row) { return read_projected(row, format); });
 }
 
 void Source::draw_for_failed_row() const {
     for (const IdColumn& id : ids_.columns()) {
-        if (picks_.empty() && projected_null(id)) Ids::draw_one(id);
+        if (plain_columns_.empty() && projected_null(id)) Ids::draw_one(id);
     }
 }
 

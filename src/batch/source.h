@@ -22,26 +22,26 @@ class Source {
 
   private:
     // A column that is a constant, or a column of the top node's input.
-    struct Pick {
+    struct PlainColumn {
         int input;    // counted from 0; -1 for a constant
         bool widens;  // from integer to bigint
         bool is_null;
         Datum constant;
     };
 
-    static std::optional<Pick> pick_for(const Expr* expression);
-    bool find_picks();
+    static std::optional<PlainColumn> as_plain_column(const Expr* expression);
+    bool find_plain_columns();
     void take_ids_out_of_projection();
     TupleTableSlot* next_input() const;
     TupleTableSlot* next_projected() const;
-    bool read_picked(Row& row) const;
+    bool read_plain(Row& row) const;
     bool read_projected(Row& row, const RowFormat& format) const;
     bool& projected_null(const IdColumn& id) const;
 
     PlanState* node_;
     Ids ids_;
-    bool reads_input_ = false;  // instead of calling the top node
-    pg::Vector<Pick> picks_;    // empty unless they replace the whole projection
+    bool reads_input_ = false;               // instead of calling the top node
+    pg::Vector<PlainColumn> plain_columns_;  // empty unless they replace the whole projection
 };
 
 }  // namespace seqcache::batch

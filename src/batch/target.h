@@ -1,4 +1,14 @@
 // One table that receives rows: the statement's target, or one of its partitions.
+//
+// Each row goes through the steps of the server's own insert, in their order: generated columns,
+// row-level security, constraints, the partition's bounds, the heap, the indexes, the trigger queue
+// and a view's options. The checks are the server's functions. One is left out only where it has
+// nothing to test, as NOT NULL has for a row without NULLs. Heap pages are written and logged by
+// the table's access method alone.
+//
+// Rows are in the heap before they have index entries, which is true of each row in stock too.
+// Nobody can see them until the transaction commits, and after an error or a crash they are dead
+// rows that VACUUM removes, whichever entries they have.
 #pragma once
 
 #include "batch/batch.h"

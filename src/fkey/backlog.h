@@ -1,4 +1,15 @@
 // A statement's own list of foreign-key checks, in place of the server's trigger queue.
+//
+// Stock queues one event for each row and key, and runs a query for each when the statement ends.
+// The list holds only the first row with each key. A later row with that key is never checked: the
+// first one's check locks the parent, and the list is used only where no other trigger, and so no
+// code that could delete that parent, runs between two checks. If the first row fails, stock would
+// have stopped there too.
+//
+// The checks run when stock's would, after the last index entry, and in its order, so parents are
+// locked in the same order. A probe can only pass a row. Any other outcome goes to the server's
+// trigger function, which waits or raises the error. After an error the list is dropped along with
+// its rows.
 #pragma once
 
 #include "fkey/checker.h"

@@ -1,4 +1,14 @@
 // Finds and locks a parent row without a query.
+//
+// Stock's check runs SELECT ... FOR KEY SHARE as the parent's owner. A probe does what that query's
+// plan would: it scans the parent's unique index, and has the table's access method lock the row in
+// the same mode. It stands in only where fkey/constraint.h has found that the owner has the rights,
+// and that the index compares keys as the query does.
+//
+// A probe can only succeed or know nothing. It succeeds if the row is visible, is the newest
+// version, and is locked without waiting, and then the query would have found and locked that same
+// row. A row that is missing, changed or busy is left to the query, along with every wait and
+// error.
 #pragma once
 
 #include "fkey/clearance.h"

@@ -1,4 +1,8 @@
-// Gives a statement's foreign-key triggers the faster body.
+// Gives a statement's foreign-key triggers the faster body in fkey/queued_check.h.
+//
+// The server queues and fires the events as always, so their order among users' triggers is
+// stock's. Only the function that the statement's own state has for each trigger is replaced. No
+// catalog changes, and the next statement starts from the server's function again.
 #pragma once
 
 #include "fkey/trigger_kind.h"
