@@ -31,6 +31,7 @@ _WITHOUT_PYTEST = {
     "tap": SCRATCH_SERVER | {"perl", "libipc-run-perl", *DEBIAN_SERVER},
 }
 _BESIDES_PYTEST = {
+    "bench": OTHER_ENGINES,
     "clients": {"python3-psycopg", "python3-django", "python3-sqlalchemy", "ruby-activerecord",
                 "ruby-pg", "pgbouncer", "default-jdk-headless", "libpostgresql-jdbc-java"},
     "declining": COUNTING,

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 from bench import record, report, run, shown
-from bench.engines import verified
-from bench.job import SEQCACHE, STOCK, Job, Via
+from bench.engines import ENGINES, verified
+from bench.job import SEQCACHE, STOCK, Job, PeerWork, Via
 from bench.jobs import JOBS
 from bench.jobs.apps import APPS
 from bench.lab import COPY_DATABASE, SETTINGS, Lab
@@ -38,9 +38,9 @@ def runner(*arguments):
     return attempt([sys.executable, "-m", "bench.run", *arguments], cwd=ROOT)
 
 
-def run_tiny(lab, job):
+def run_tiny(lab, job, engines=None):
     scale = TINY / 10 if job.large else TINY
-    return compare(lab, scaled(job, scale, scale), 1, {})
+    return compare(lab, scaled(job, scale, scale), 1, engines or {})
 
 
 def left_behind(lab, sql):
@@ -210,3 +210,16 @@ def test_list_names_each_job_once():
 def test_bad_options_get_a_message(arguments, message):
     result = runner(*arguments)
     assert result.returncode != 0 and message in result.stdout and "Traceback" not in result.stdout
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_other_engines_load_the_same_rows_or_fail(lab, name):
+    with ENGINES[name]() as engine:
+        for job in ("keyed/serial", "files/csv-key"):
+            assert name in run_tiny(lab, BY_NAME[job], {name: engine}).samples
+        with pytest.raises(ToolError, match="did not load 1001 rows"):
+            engine(PeerWork.CSV, 1001, lab.first_input)
+        with lab.first_input.open("a") as file:
+            file.write("1001,too few fields\n")
+        with pytest.raises(ToolError, match="did not load 1001 rows"):
+            engine(PeerWork.CSV, 1001, lab.first_input)

@@ -15,10 +15,10 @@ our @EXPORT_OK = qw(
   check_structure_sql check_structure recover_without_library start_pgbench);
 
 my $NO_LIBRARY = "shared_preload_libraries = ''";
-my @TABLES     = qw(keyed parent child totals_0 totals_1 model);
+my @TABLES     = qw(keyed parent child totals_0 totals_1 tagged model);
 my @PATHS      = qw(
   insert_rows copy_rows index_appends index_run_entries fkey_probes upsert_direct_rows
-  write_set_entries create_table_rows);
+  write_set_entries create_table_rows declined_volatile_expression);
 
 sub sql {
     my ($node, $statements) = @_;
@@ -84,6 +84,8 @@ sub tables_sql {
         CREATE $persistence TABLE totals_0 PARTITION OF totals FOR VALUES IN (0);
         CREATE $persistence TABLE totals_1 PARTITION OF totals FOR VALUES IN (1);
         CREATE INDEX ON totals (parent_id, hits);
+        CREATE OR REPLACE FUNCTION one() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+        CREATE $persistence TABLE tagged (id uuid PRIMARY KEY, name text UNIQUE, n int DEFAULT one());
         CREATE $persistence TABLE model ();
         INSERT INTO parent (n) SELECT generate_series(1, 500);
         SQL
@@ -138,6 +140,8 @@ sub load_sql {
             FROM generate_series(1, $count) g, (SELECT coalesce(max(id), 0) AS max FROM child) m
             SQL
     };
+    my $tags = "SELECT md5(k::text)::uuid, 'tag ' || md5(k::text) FROM"
+      . " (SELECT g + (SELECT count(*) FROM tagged) AS k FROM generate_series(1, $rows / 4) g) s";
     my $small = join '', map {
         "INSERT INTO keyed (b) SELECT generate_series(1, $_); INSERT INTO $child "
           . $children->($_) . ';'
@@ -150,6 +154,9 @@ sub load_sql {
         DELETE FROM child WHERE id % 7 = 0;
         COPY (@{[ $children->($rows) ]}) TO '$file';
         COPY $child FROM '$file';
+        INSERT INTO tagged SELECT *, 0 FROM ($tags) t;
+        COPY ($tags) TO '$file';
+        COPY tagged (id, name) FROM '$file';
         $small
         INSERT INTO keyed (b) VALUES (1);
         INSERT INTO child SELECT id - 1, parent_id, scattered, kind, note
@@ -205,7 +212,7 @@ sub check_structure {
     # The stricter check takes a lock that a standby cannot.
     my $on_standby = sql($node, 'SELECT pg_is_in_recovery()') eq 't';
     my $check      = check_structure_sql($on_standby ? 'bt_index_check(indexrelid, true)' : ());
-    return is(sql($node, $check), '14|0|0', "indexes, heaps and foreign keys are sound $when");
+    return is(sql($node, $check), '16|0|0', "indexes, heaps and foreign keys are sound $when");
 }
 
 # Returns an IPC::Run harness for two clients that repeat a script.

@@ -26,7 +26,7 @@ is( run_on_fast_paths(
           . tables_sql('TEMPORARY')
           . "$mark_start $load $load $records"
           . check_structure_sql()),
-    "0\n14|0|0",
+    "0\n16|0|0",
     'temporary tables larger than temp_buffers are sound and wrote no WAL');
 
 sql($node, tables_sql('UNLOGGED'));

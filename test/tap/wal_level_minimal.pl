@@ -8,7 +8,7 @@ use Workload qw(
   recover_without_library);
 
 my %new_files = (
-    created   => 'DROP TABLE keyed, parent, child, totals, model;' . tables_sql(),
+    created   => 'DROP TABLE keyed, parent, child, totals, tagged, model;' . tables_sql(),
     truncated => 'TRUNCATE keyed, child, totals RESTART IDENTITY;',
     reindexed => 'REINDEX TABLE keyed; REINDEX TABLE child;',
     restored  => 'SAVEPOINT s; TRUNCATE keyed, child;'

@@ -22,10 +22,13 @@ step open { ROLLBACK; }
 session loader
 setup { LOAD 'seqcache'; DO 'BEGIN PERFORM seqcache.reset_stats(); END'; }
 step load { INSERT INTO t SELECT i, 0 FROM generate_series(1, 9002) i; }
+step by_row { SET seqcache.batch_insert = off; }
 step show { SELECT * FROM late ORDER BY id; }
 teardown {
     SELECT (session_value > 0) = current_setting('seqcache.enabled')::boolean AS right_path
-    FROM seqcache.stats WHERE counter = 'insert_statements';
+    FROM seqcache.stats
+    WHERE counter = CASE WHEN current_setting('seqcache.batch_insert')::boolean
+                         THEN 'insert_statements' ELSE 'write_set_entries' END;
 }
 
 session changer
@@ -40,3 +43,6 @@ permutation load add_trigger open show
 permutation load add_check open show
 permutation load add_reading_check open show
 permutation load add_index open show
+
+# Where stock code writes the rows, the trigger must find the entries that were collected.
+permutation by_row load add_trigger open show
