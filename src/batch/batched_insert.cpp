@@ -56,15 +56,4 @@ void BatchedInsert::end_batch() {
     InstrCountTuples2(node_, writer_->skipped());
 }
 
-void BatchedInsert::check_keys(void (*prepare_triggers)(EState*)) {
-    if (!writer_->checks_keys()) return;
-    if (follows_stock_) {
-        // The first rows' keys are in the trigger queue, which holds nothing else, and come first.
-        prepare_triggers(node_->ps.state);
-        AfterTriggerEndQuery(node_->ps.state);
-        AfterTriggerBeginQuery();
-    }
-    writer_->finish();
-}
-
 }  // namespace seqcache::batch

@@ -26,8 +26,8 @@ class BatchedInsert {
     void flush() { writer_->flush_indexes(); }
 
     // Runs the foreign-key checks that are not in the trigger queue, once all of the statement's
-    // rows are in. `prepare_triggers` is called before any trigger is fired.
-    void check_keys(void (*prepare_triggers)(EState*));
+    // rows are in.
+    void check_keys() { writer_->finish(follows_stock_); }
 
     uint64 rows_read() const { return rows_read_; }
 

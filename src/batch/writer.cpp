@@ -1,5 +1,6 @@
 #include "batch/writer.h"
 
+#include "hooks/unbatched.h"
 #include "pg/modify_table.h"
 #include "settings/settings.h"
 
@@ -220,8 +221,15 @@ void Writer::flush_indexes() {
     statement_.write_set.flush();
 }
 
-void Writer::finish() {
-    FreeAccessStrategy(ring_);
+void Writer::finish(bool follows_stock) {
+    if (ring_ != nullptr) FreeAccessStrategy(std::exchange(ring_, nullptr));
+    if (follows_stock && statement_.write_set.backlog() != nullptr) {
+        // The keys of stock's rows are in the trigger queue, which holds nothing else, and come
+        // first.
+        hooks::wrap_indexes_and_key_checks(statement_.estate);
+        AfterTriggerEndQuery(statement_.estate);
+        AfterTriggerBeginQuery();
+    }
     statement_.write_set.check_keys(statement_.estate);
 }
 

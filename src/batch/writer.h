@@ -37,11 +37,9 @@ class Writer {
     // Writes the pending index entries.
     void flush_indexes();
 
-    // Whether finish() has foreign keys to check, instead of queued triggers.
-    bool checks_keys() const { return statement_.write_set.backlog() != nullptr; }
-
-    // For after flush_indexes(), when there are no more rows.
-    void finish();
+    // For after flush_indexes(), once all of the statement's rows are in. Runs the foreign-key
+    // checks that are not in the trigger queue. It may be called again, and then does nothing.
+    void finish(bool follows_stock);
 
   private:
     // What is known about the keys of the next rows of ON CONFLICT.

@@ -84,12 +84,7 @@ Loaded load(CopyFromState copy, const pg::CopyPosition& start, batch::Ids& ids,
     error_context_stack = context.previous;
     filler.filter().sum_up();
 
-    if (start.rows_before > 0 && writer.checks_keys()) {
-        // The first rows' keys are in the trigger queue, which holds nothing else, and come first.
-        AfterTriggerEndQuery(start.node->ps.state);
-        AfterTriggerBeginQuery();
-    }
-    writer.finish();
+    writer.finish(start.rows_before > 0);
     return {written, filler.filter().excluded()};
 }
 

@@ -105,7 +105,7 @@ void WritingNode::start_batches(eligibility::Judgement judgement) {
 // The reader of a WITH clause may yet raise an error, which comes before a foreign key's.
 TupleTableSlot* WritingNode::next_of_batches() {
     TupleTableSlot* returned = batches_->next();
-    if (returned == nullptr && is_top()) batches_->check_keys(wrap_indexes_and_key_checks);
+    if (returned == nullptr && is_top()) batches_->check_keys();
     return returned;
 }
 
@@ -118,7 +118,7 @@ void WritingNode::end() {
     if (batches_ != nullptr) {
         // A receiver may stop early, but the batch's rows must not stay without their entries.
         while (!node_->mt_done) next();
-        batches_->check_keys(wrap_indexes_and_key_checks);
+        batches_->check_keys();
     }
     if (by_row_ != nullptr) by_row_->close();
     forecast_.record(batches_ != nullptr ? batches_->rows_read() : rows_pulled_);

@@ -216,7 +216,8 @@ inline TupleTableSlot* project_returning(ResultRelInfo* table, TupleTableSlot* r
 }
 
 // The CHECK constraints that a statement has planned, or null before it has checked a row.
-inline ExprState** planned_checks(const ResultRelInfo* table) {
+template <typename Table>
+auto& planned_checks(Table* table) {
 #if PG_VERSION_NUM >= 180000
     return table->ri_CheckConstraintExprs;
 #else

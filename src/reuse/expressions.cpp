@@ -2,7 +2,6 @@
 
 #include "counters/counters.h"
 #include "pg/catalog.h"
-#include "pg/checks.h"
 #include "pg/compat.h"
 #include "pg/memory.h"
 #include "reuse/reusable.h"
@@ -74,7 +73,7 @@ class Compiled {
         MemoryContextRegisterResetCallback(estate->es_query_cxt, on_end);
         holders_++;
 
-        if (pg::planned_checks(table) == nullptr) pg::set_planned_checks(table, checks_);
+        if (pg::planned_checks(table) == nullptr) pg::planned_checks(table) = checks_;
         for (const Index& index : indexes_) {
             if (index.position >= table->ri_NumIndices ||
                 RelationGetRelid(table->ri_IndexRelationDescs[index.position]) != index.oid) {
