@@ -12,6 +12,7 @@ CREATE TABLE tokens (id uuid DEFAULT gen_random_uuid() CHECK (id IS NOT NULL));
 CREATE TABLE late (parent int REFERENCES parent INITIALLY DEFERRED);
 CREATE TABLE merged (id int PRIMARY KEY, i int);
 CREATE INDEX ON merged (i);
+CREATE INDEX ON merged USING gin ((ARRAY[i]));
 SET enable_seqscan = off;
 
 -- Does some of every kind of work with one setting off, and lists the counters that stood still.
@@ -41,6 +42,7 @@ SELECT idle_without('seqcache.write_set');
 SELECT idle_without('seqcache.sequence_cache');
 SELECT idle_without('seqcache.btree_writes');
 SELECT idle_without('seqcache.btree_lookups');
+SELECT idle_without('seqcache.gin_writes');
 SELECT idle_without('seqcache.foreign_keys');
 SELECT idle_without('seqcache.enabled');
 SELECT path();

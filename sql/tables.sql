@@ -17,7 +17,7 @@ SELECT show('t');
 INSERT INTO t SELECT FROM upto(10);
 SELECT used('insert_rows fkey_probes');
 
-CREATE INDEX "Tag index" ON t USING gin (tags);
+CREATE INDEX "Tag index" ON t USING hash (tags);
 ALTER TABLE t ADD whole int REFERENCES parent (amount);
 SELECT show('t');
 ALTER TABLE t DROP tags, DROP whole;

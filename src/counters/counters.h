@@ -48,6 +48,9 @@ namespace seqcache {
     X(IndexRunEntries, "index_run_entries", \
       "entries that seqcache added elsewhere in a btree index") \
     X(IndexWholeLeaves, "index_whole_leaves", "new btree pages that were filled in one step") \
+    X(GinEntries, "gin_entries", \
+      "entries that seqcache added to a GIN index; those that it also moved out of the pending " \
+      "list count twice") \
     X(LookupHits, "lookup_hits", "index searches that went straight to the right page") \
     X(LookupMisses, "lookup_misses", \
       "index searches that seqcache tried to shorten, but that had to start at the top of the " \

@@ -1,6 +1,8 @@
 #include "eligibility/index.h"
 
 #include "btree/wrapper.h"
+#include "gin/keys.h"
+#include "gin/wrapper.h"
 #include "pg/catalog.h"
 #include "settings/settings.h"
 
@@ -26,19 +28,25 @@ const char* blame(Oid function) {
 
 constexpr const char* kTakenOver = "it stays at stock speed, because another extension handles it";
 
-// Why seqcache writes none of an index's entries, or null.
-const char* obstacle_in(Relation index) {
-    if (!is_on(settings.btree_writes)) {
-        return "it stays at stock speed until seqcache.enabled and seqcache.btree_writes are on";
+const char* obstacle_in_gin(Relation index) {
+    if (index->rd_indam != nullptr && !gin::can_wrap(index)) return kTakenOver;
+    for (const uint16 number : {GIN_COMPARE_PROC, GIN_EXTRACTVALUE_PROC}) {
+        if (const Oid function = user_code_among(index, number)) return blame(function);
     }
-    if (index->rd_rel->relam != BTREE_AM_OID) {
-        return "it stays at stock speed, because seqcache writes only btree indexes";
+    if (const std::optional<Oid> function = gin::unknown_comparison(index)) {
+        if (!OidIsValid(*function))
+            return "it stays at stock speed, because its keys have no order";
+        return psprintf(
+            "it stays at stock speed, because seqcache cannot group keys that %s compares",
+            format_procedure(*function));
     }
+    if (gin::has_loose_collation(index))
+        return "it stays at stock speed, because its collation is nondeterministic";
+    return nullptr;
+}
+
+const char* obstacle_in_btree(Relation index) {
     if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX) return nullptr;
-    if (!index->rd_index->indisready) {
-        return "it gets no entries yet, because its build has not finished; REINDEX it if the "
-               "build failed";
-    }
     if (!btree::can_wrap(index)) return kTakenOver;
     if (!btree::compares_in_c(index)) {
         if (const Oid function = user_code_among(index, BTORDER_PROC)) return blame(function);
@@ -50,10 +58,29 @@ const char* obstacle_in(Relation index) {
            "it";
 }
 
+// Why seqcache writes none of an index's entries, or null.
+const char* obstacle_in(Relation index) {
+    const bool is_gin = index->rd_rel->relam == GIN_AM_OID;
+    if (!is_gin && index->rd_rel->relam != BTREE_AM_OID)
+        return "it stays at stock speed, because seqcache writes only btree and GIN indexes";
+    if (!is_on(is_gin ? settings.gin_writes : settings.btree_writes)) {
+        return is_gin
+                   ? "it stays at stock speed until seqcache.enabled and seqcache.gin_writes are on"
+                   : "it stays at stock speed until seqcache.enabled and seqcache.btree_writes are "
+                     "on";
+    }
+    if (!index->rd_index->indisready) {
+        return "it gets no entries yet, because its build has not finished; REINDEX it if the "
+               "build failed";
+    }
+    return is_gin ? obstacle_in_gin(index) : obstacle_in_btree(index);
+}
+
 }  // namespace
 
 IndexFacts classify_index(Relation index) {
     if (const char* obstacle = obstacle_in(index)) return {IndexPath::Stock, obstacle};
+    if (index->rd_rel->relam == GIN_AM_OID) return {IndexPath::Gin, nullptr};
     if (index->rd_index->indisexclusion) {
         return {IndexPath::Single,
                 "it stays near stock speed, because its exclusion constraint checks each row by "

@@ -10,11 +10,12 @@ enum class IndexPath : uint8 {
     Single,   // seqcache writes them, one at a time
     Runs,     // a unique btree, in which rising keys go in together
     Pending,  // a non-unique btree, whose entries are collected and sorted
+    Gin,      // a GIN index, whose entries are written by page and by key
 };
 
 struct IndexFacts {
     IndexPath path;
-    const char* advice;  // unless it gets runs or sorted entries: why not, and any remedy
+    const char* advice;  // for Stock and Single: why it is no faster, and any remedy
 };
 
 // For an open index. It evaluates none of its expressions, and changes nothing.

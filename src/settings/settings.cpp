@@ -22,6 +22,7 @@ void define_settings() {
            "Writes appends and sorted runs to btree leaves.");
     define("seqcache.btree_lookups", &settings.btree_lookups,
            "Remembers which btree leaf holds which keys.");
+    define("seqcache.gin_writes", &settings.gin_writes, "Writes GIN entries by page and by key.");
     define("seqcache.foreign_keys", &settings.foreign_keys,
            "Checks foreign keys by probing the parent's index.");
     define("seqcache.explain", &settings.explain,

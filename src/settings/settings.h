@@ -11,6 +11,7 @@ struct Settings {
     bool sequence_cache = true;
     bool btree_writes = true;
     bool btree_lookups = true;
+    bool gin_writes = true;
     bool foreign_keys = true;
     bool explain = false;
     int lookup_memory_kb = 16 * 1024;

@@ -38,6 +38,11 @@ class IndexWriter {
     virtual void flush() {}
 
   protected:
+    IndexInfo* info() const { return info_; }
+
+    // Is reset after each row.
+    MemoryContext row_memory() const { return GetPerTupleMemoryContext(estate_); }
+
     // Mirrors what ExecInsertIndexTuples does for one index.
     void read_columns(TupleTableSlot* row, Columns& columns) const {
         if (info_->ii_Expressions != NIL) {

@@ -2,6 +2,7 @@
 
 #include "eligibility/index.h"
 #include "pg/index_entries.h"
+#include "writeset/gin_writer.h"
 #include "writeset/pending_writer.h"
 
 namespace seqcache::writeset {
@@ -71,6 +72,12 @@ IndexWriter* Indexes::make_writer(int index, WriteSet* set, Manner manner, bool 
     btree::Index* wrapped = btree::wrap(rel);
     if (path == IndexPath::Pending && info->ii_ReadyForInserts && allows_pending) {
         auto* writer = pg::make<PendingWriter>(info, estate_, wrapped, table, set);
+        set->include(writer);
+        return writer;
+    }
+    if (path == IndexPath::Gin && info->ii_ReadyForInserts && allows_pending &&
+        !IsolationIsSerializable()) {
+        auto* writer = pg::make<GinWriter>(info, estate_, rel, table, set);
         set->include(writer);
         return writer;
     }

@@ -1,5 +1,5 @@
 // What one statement still owes for the rows that it has written: the entries of its non-unique
-// btrees, and perhaps the checks of its foreign keys.
+// btrees and GIN indexes, and perhaps the checks of its foreign keys.
 //
 // Nobody can tell when such an entry goes in, as long as it does before any snapshot can see its
 // row. The statement's own snapshot hides the row, so a write set is only for statements that run

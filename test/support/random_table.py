@@ -79,7 +79,10 @@ EXTRAS = [
     (Column("price", "numeric", "round({n} % 40 / 4.0, {n} % 3)"), ["(price)"]),
     (Column("day", "date", "date '2000-01-01' + ({n} % 900 - 450)"), ["(day)", "(day DESC, grp)"]),
     (Column("flag", "boolean", "{n} % 7 = 0"), ["(flag)", "(flag, n)"]),
-    (Column("tags", "int[]", "ARRAY[{n} % 5, {n} % 13]"), ["(tags)", "USING gin (tags)"]),
+    (Column("tags", "int[]", "ARRAY[{n} % 5, {n} % 13]"),
+     ["(tags)", "USING gin (tags)", "USING gin (tags) WITH (fastupdate = off)",
+      "USING gin (to_tsvector('simple', md5(n::text)), (tags || n))"
+      " WITH (gin_pending_list_limit = 64)"]),
     (Column("body", "text", "repeat(md5({n}::text), CASE {n} % 97 WHEN 0 THEN 150 ELSE 1 END)"),
      ["(left(body, 2600))", "(md5(body))"]),
     (Column("bulky", "text", f"CASE WHEN {{n}} % 61 = 0 THEN {NOISE} END"),

@@ -1,0 +1,23 @@
+// The entries that wait for the tree of a GIN index which has fastupdate off.
+#pragma once
+
+#include "gin/groups.h"
+
+namespace seqcache::gin {
+
+class Unlisted {
+  public:
+    // Takes a row's keys, and returns by how many bytes that has grown its memory.
+    Size add(Keys& keys, const pg::Vector<Key>& row_keys, ItemPointerData row);
+
+    void flush(Keys& keys);
+
+  private:
+    MemoryContext parent_ = CurrentMemoryContext;
+    MemoryContext memory_ = nullptr;
+    Groups* groups_ = nullptr;
+    Size growth_ = 0;  // roughly the most that the entries can add to the index
+    Size most_growth_ = 0;
+};
+
+}  // namespace seqcache::gin
