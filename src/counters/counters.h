@@ -10,20 +10,21 @@ namespace seqcache {
     X(InsertStatements, "insert_statements", \
       "INSERT statements whose rows were written in batches") \
     X(InsertRows, "insert_rows", \
-      "rows that those INSERT statements took in, including any that ON CONFLICT skipped or " \
+      "rows that batched INSERT statements took in, including any that ON CONFLICT skipped or " \
       "updated") \
     X(CopyStatements, "copy_statements", \
       "COPY FROM statements whose rows were written in batches") \
-    X(CopyRows, "copy_rows", "rows that those COPY statements took in") \
+    X(CopyRows, "copy_rows", "rows that batched COPY statements took in") \
     X(CopyLinesDeclined, "copy_lines_declined", \
-      "lines of those COPY statements that PostgreSQL's own, slower parser had to read") \
+      "lines of batched COPY statements that PostgreSQL's own, slower parser had to read") \
     X(CopyFieldsDeclined, "copy_fields_declined", \
-      "values in the other lines that PostgreSQL had to convert, because seqcache does not " \
-      "read their type or spelling") \
+      "values in batched COPY statements that PostgreSQL had to convert, because seqcache does " \
+      "not read their type or spelling") \
     X(CreateTableStatements, "create_table_statements", \
       "CREATE TABLE AS, SELECT INTO, and CREATE or REFRESH MATERIALIZED VIEW statements whose " \
       "rows were written in batches") \
-    X(CreateTableRows, "create_table_rows", "rows that those statements wrote") \
+    X(CreateTableRows, "create_table_rows", \
+      "rows that batched CREATE TABLE AS and similar statements wrote") \
     X(UpsertDirectRows, "upsert_direct_rows", \
       "rows of INSERT ... ON CONFLICT whose key was free, and that went in as cheaply as those " \
       "of a plain INSERT") \
@@ -31,7 +32,7 @@ namespace seqcache {
       "statements, such as UPDATE and MERGE, that wrote their rows one by one but added their " \
       "index entries in sorted groups") \
     X(WriteSetEntries, "write_set_entries", \
-      "index entries that those statements added in sorted groups") \
+      "index entries of rows written one by one that were added in sorted groups") \
     X(SingleRowStatements, "single_row_statements", \
       "writing statements that handled both their rows and their index entries one by one") \
     X(ReusedExpressions, "reused_expressions", \

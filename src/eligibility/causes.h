@@ -22,7 +22,7 @@ constexpr Cause kEarlierLibrary{
     {Place::Kind::EarlierLibrary}};
 constexpr Cause kLibraryOrder{Decline::EarlierHook,
                               "%s was loaded before seqcache and must see each COPY; list seqcache "
-                              "first in shared_preload_libraries, and it still will",
+                              "first in shared_preload_libraries, where both work",
                               {Place::Kind::EarlierLibrary}};
 
 // Functions

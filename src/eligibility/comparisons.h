@@ -1,6 +1,5 @@
 // Finds the code other than C that comparing and hashing values runs. Sorts, joins, indexes,
-// partitions, arrays and rows call an operator class's support functions, which no expression
-// shows.
+// partitions, arrays and rows call operator classes' support functions, which no expression shows.
 #pragma once
 
 #include "eligibility/cause.h"

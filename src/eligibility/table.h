@@ -21,8 +21,8 @@ inline bool stores_generated_columns(Relation table) {
 struct TableFacts {
     std::optional<Cause> decline;
     bool only_checks_keys = true;  // see fkey::only_checks_keys
-    std::optional<Cause>
-        no_routed_copy{};    // an AFTER ROW trigger that a user made, and that can fire
+    // An AFTER ROW trigger that a user made, and that can fire.
+    std::optional<Cause> no_routed_copy{};
     double rows_wanted = 0;  // with PartitionsUnchecked: how many more make it worth a try
 };
 

@@ -130,7 +130,6 @@ SEQCACHE_EXPORT_BEGIN
 #include "utils/numeric.h"
 #include "utils/partcache.h"
 #include "utils/regproc.h"
-#include "utils/regproc.h"
 #include "utils/rel.h"
 #include "utils/rls.h"
 #include "utils/snapmgr.h"

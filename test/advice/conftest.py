@@ -12,6 +12,7 @@ PRELUDE = """
         AS 'SELECT max(g) FROM generate_series($1, $1) g';
     CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END';
     SET jit = off"""
+NOTICE = re.compile(r'NOTICE:  seqcache: [A-Z a-z]+ "\w+" is (.*)\n(?:DETAIL:  )?((?s:.*))')
 
 
 class Asker:
@@ -38,14 +39,13 @@ class Asker:
             self.run(statement)
         finally:
             self.run("ROLLBACK")
-        found = [re.fullmatch(r'NOTICE:  seqcache: [A-Z a-z]+ "\w+" is (.*)\n(?:DETAIL:  )?((?s:.*))',
-                              notice) for notice in heard]
+        found = map(NOTICE.fullmatch, heard)
         return [(notice[1], notice[2].splitlines()) for notice in found]
 
     def verdict(self, statement):
         """That of the only notice. EXPLAIN must give the same, where it can."""
         [said] = self.notices(statement)
-        if self.version >= 18 and not statement.startswith(("COPY", "CREATE")):
+        if self.version >= 18 and not statement.startswith(("COPY", "CREATE", "REFRESH")):
             self.run("BEGIN")
             [([shown],)] = self.run(f"EXPLAIN (SEQCACHE, ANALYZE, FORMAT JSON) {statement}")
             self.run("ROLLBACK")

@@ -132,6 +132,33 @@ STATEMENTS = {
                          UPSERT + "b = 1", f"AFTER STATEMENT trigger x calls {PASS}, "),
     "upsert's sequence": ("CREATE SEQUENCE s", UPSERT + "b = nextval('s')",
                           "the statement calls volatile function nextval(regclass) in ON CONFLICT"),
+    "upsert's transition table": (
+        """CREATE TRIGGER x AFTER INSERT ON t REFERENCING NEW TABLE AS y FOR EACH ROW
+           EXECUTE FUNCTION pass()""",
+        UPSERT + "b = 1", f"trigger x calls {PASS} with a transition table, "),
+    "type's cast": ("""CREATE TYPE mood AS ENUM ('ok');
+                       CREATE FUNCTION shown(mood) RETURNS json LANGUAGE plpgsql
+                           AS 'BEGIN RETURN NULL; END';
+                       CREATE CAST (mood AS json) WITH FUNCTION shown;
+                       ALTER TABLE t ADD m mood DEFAULT 'ok'""", INSERT,
+                    "the statement uses type mood, and through it plpgsql function shown(mood), "),
+    "scanned index": (CLASS + f"""CREATE TABLE u AS SELECT g FROM {ROWS};
+                                  CREATE INDEX i ON u (g slow); SET enable_seqscan = off""",
+                      "INSERT INTO t SELECT g FROM u WHERE g > 0",
+                      "the statement scans index i, whose operator class has plpgsql function cmp"),
+    "key's comparison": (
+        f"""CREATE TYPE pair AS (a int); CREATE TABLE u (p pair PRIMARY KEY); {INSERT}; ANALYZE t;
+            ALTER TABLE t ADD p pair CONSTRAINT k REFERENCES u""",
+        "UPDATE t SET b = 0", "foreign key k compares old and new keys"),
+    "many partitions": (
+        "DROP TABLE t;" + SPLIT + "".join(
+            f"CREATE TABLE p{n} PARTITION OF t FOR VALUES FROM ({n}) TO ({n + 1});"
+            for n in range(20)),
+        INSERT, "too few rows have come yet to pay for examining the partitions of table t; "),
+    "plain storage": (f"""CREATE MATERIALIZED VIEW aside.v AS SELECT g::text FROM {ROWS};
+                          ALTER MATERIALIZED VIEW aside.v ALTER g SET STORAGE PLAIN""",
+                      "REFRESH MATERIALIZED VIEW aside.v",
+                      "column g of materialized view aside.v has STORAGE PLAIN"),
     "one of two SQL functions": (
         """ALTER TABLE t ADD CONSTRAINT a CHECK (inlined(n) > 0),
                          ADD CONSTRAINT z CHECK (query(n) > 0)""",
@@ -166,6 +193,13 @@ def test_what_stops_only_copy(ask):
     assert ask.verdict(INSERT)[0] == "batched"
     assert ask.reason(COPY).startswith(f"AFTER ROW trigger log calls {PASS}, ")
     assert ask.view()[0] == f"COPY: {ask.reason(COPY)}"
+
+
+def test_a_trigger_before_copy_into_domains(ask):
+    ask.run("CREATE DOMAIN d AS int;" + SPLIT.replace("n int", "n d")
+            + "CREATE TRIGGER x BEFORE INSERT ON t EXECUTE FUNCTION pass()")
+    assert ask.reason(COPY).startswith(f"statement trigger x calls {PASS}, which could change")
+    assert ask.view() == [f"COPY: {ask.reason(COPY)}"]
 
 
 def test_a_locked_partition(server, database, ask):

@@ -69,7 +69,8 @@ def test_indexes_of_partitions(server, database, ask):
 
 def test_notes_on_partitions_are_limited(ask):
     ask.run("CREATE TABLE t (n int) PARTITION BY LIST (n);" + "".join(
-        f"CREATE TABLE p{n} PARTITION OF t FOR VALUES IN ({n}); CREATE INDEX ON p{n} USING hash (n);"
+        f"CREATE TABLE p{n} PARTITION OF t FOR VALUES IN ({n});"
+        f"CREATE INDEX ON p{n} USING hash (n);"
         for n in range(11)))
     assert ask.view()[8:] == ["partitions: 3 more like these are in their rows of seqcache.tables"]
 
@@ -118,7 +119,8 @@ CHILD = "CREATE TABLE t (n int, a int CONSTRAINT k REFERENCES parent INITIALLY D
     ("ALTER TABLE parent OWNER TO writer; REVOKE UPDATE ON parent FROM writer",
      "writer, who owns table parent, lacks SELECT or UPDATE on all of it, or USAGE on its schema"),
     ("ALTER TABLE parent OWNER TO writer; REVOKE EXECUTE ON FUNCTION int4eq FROM PUBLIC",
-     "writer, who owns table parent, may not use operator =(integer,integer) or its types' schemas"),
+     "writer, who owns table parent, may not use operator =(integer,integer) or its types' "
+     "schemas"),
     ("SET seqcache.foreign_keys = off", "probes are switched off; turn on seqcache.foreign_keys"),
     ("SET default_transaction_isolation = serializable", "the transaction is SERIALIZABLE"),
     ("SET default_transaction_isolation = 'repeatable read'",
@@ -128,7 +130,8 @@ def test_a_key_that_is_not_probed_for_now(ask_as_role, change, obstacle):
     assert notes(ask_as_role) == []
     ask_as_role.run(change)
     assert notes(ask_as_role) == [AT_STOCK_SPEED + obstacle]
-    assert ask_as_role.run("SELECT probed_foreign_keys FROM seqcache.describe_table('t')") == [([],)]
+    assert ask_as_role.run("SELECT probed_foreign_keys FROM seqcache.describe_table('t')") == [
+        ([],)]
 
 
 def test_a_deferred_key_without_the_extension(ask):

@@ -89,7 +89,7 @@ def test_sees_every_statement(request, start_server, counters, other, seqcache_f
         (300, 0) if copy_batched else (0, 1))
     assert advice_on(server, "child") == ([] if copy_batched else [
         "COPY: library pgaudit was loaded before seqcache and must see each COPY; list seqcache "
-        "first in shared_preload_libraries, and it still will"])
+        "first in shared_preload_libraries, where both work"])
 
 
 def test_statistics_are_the_same_in_either_order(start_server, counters):
@@ -134,7 +134,8 @@ def test_beside_a_library_that_must_be_loaded_first(installation, start_server, 
         counted = counters(server)
         assert (counted["insert_rows"], counted["declined_earlier_hook"]) == (100, 1)
         # No order is asked for, and the name is only for roles that may read the list.
-        for role, name in [("NONE", "library goes_first"), ("pg_write_all_data", "another library")]:
+        for role, name in [("NONE", "library goes_first"),
+                           ("pg_write_all_data", "another library")]:
             assert advice_on(server, "t", role) == [
                 f"COPY: {name} was loaded before seqcache and must see each COPY; INSERT is not "
                 "affected"]
