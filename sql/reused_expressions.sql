@@ -121,6 +121,45 @@ CALL busy($$INSERT INTO by_setting VALUES ('A')$$);
 SET bytea_output = escape;
 INSERT INTO by_setting VALUES ('A');
 
+-- The same goes for what only planning brings about: the opposite of a negated operator, and a
+-- part that loses its column.
+CREATE TABLE by_opposite (n int2 CHECK (NOT n = 0::int2));
+GRANT INSERT ON by_opposite TO regress_seqcache_user;
+BEGIN;
+REVOKE EXECUTE ON FUNCTION int2ne FROM PUBLIC;
+CALL busy('INSERT INTO by_opposite VALUES (1)');
+SET LOCAL ROLE regress_seqcache_user;
+INSERT INTO by_opposite VALUES (1);
+ROLLBACK;
+CREATE TABLE by_folding (s text, b bytea, CHECK (s <> coalesce('\x41', b)::text));
+RESET bytea_output;
+CALL busy($$INSERT INTO by_folding VALUES ('A')$$);
+SET bytea_output = escape;
+INSERT INTO by_folding VALUES ('A');
+
+-- This function locks a table, once in each statement.
+CREATE TABLE hashed (n int) PARTITION BY HASH (n);
+CREATE TABLE by_hash (n int CHECK (satisfies_hash_partition('hashed'::regclass, 1, 0, n)));
+CALL busy('INSERT INTO by_hash VALUES (1)');
+BEGIN;
+INSERT INTO by_hash VALUES (1);
+SELECT mode FROM pg_locks WHERE relation = 'hashed'::regclass;
+COMMIT;
+
+-- The state of a SQL function's failed statement may be freed much later. It ends the reuse too.
+CREATE FUNCTION add(text) RETURNS int LANGUAGE sql
+    AS 'INSERT INTO t (name) VALUES ($1) RETURNING id';
+CALL busy();
+DO $$ BEGIN
+    BEGIN
+        IF add('') > 0 THEN END IF;
+    EXCEPTION WHEN check_violation THEN
+        PERFORM used('reused_expressions');
+    END;
+    INSERT INTO t (name) VALUES ('after an error');
+END $$;
+SELECT used('reused_expressions');
+
 CALL busy();
 SET seqcache.enabled = off;
 SELECT used('reused_expressions', 0);

@@ -23,11 +23,15 @@ bool has_virtual_columns(TupleDesc columns) {
 bool has_reusable_checks(const ResultRelInfo* table) {
     if (pg::planned_checks(table) == nullptr) return false;
     TupleDesc columns = CreateTupleDescCopyConstr(RelationGetDescr(table->ri_RelationDesc));
-    const ConstrCheck* checks = columns->constr->check;
-    return !has_virtual_columns(columns) &&
-           std::all_of(checks, checks + columns->constr->num_check, [](const ConstrCheck& check) {
-               return is_always_planned_alike(stringToNode(check.ccbin));
-           });
+    if (has_virtual_columns(columns)) return false;
+    for (int i = 0; i < columns->constr->num_check; i++) {
+        const ExprState* planned = pg::planned_checks(table)[i];
+        if (planned != nullptr &&
+            !is_always_planned_as(stringToNode(columns->constr->check[i].ccbin), planned->expr)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 template <typename Tree>
@@ -61,17 +65,16 @@ class Compiled {
     }
 
     bool is_sound() const { return is_sound_; }
+    bool is_lent() const { return holders_ > 1; }
 
     // Leans on ExecRelCheck, FormIndexDatum and ExecInsertIndexTuples.
     void lend_to(ResultRelInfo* table, EState* estate) {
         auto* on_end = pg::make_in<MemoryContextCallback>(estate->es_query_cxt);
-        on_end->func = [](void* compiled) {
-            static_cast<Compiled*>(compiled)->is_sound_ &= IsTransactionState();
-            static_cast<Compiled*>(compiled)->release();
-        };
+        on_end->func = [](void* compiled) { static_cast<Compiled*>(compiled)->take_back(); };
         on_end->arg = this;
         MemoryContextRegisterResetCallback(estate->es_query_cxt, on_end);
         holders_++;
+        lent_in_ = GetCurrentSubTransactionId();
 
         if (pg::planned_checks(table) == nullptr) pg::planned_checks(table) = checks_;
         for (const Index& index : indexes_) {
@@ -97,6 +100,12 @@ class Compiled {
         ExprState* predicate;
     };
 
+    // A failed statement's memory goes during the rollback, or in a SQL function at any time after.
+    void take_back() {
+        is_sound_ = IsTransactionState() && SubTransactionIsActive(lent_in_);
+        release();
+    }
+
     // A constraint that is not enforced has no state.
     void compile_checks(const ResultRelInfo* table) {
         const int count = table->ri_RelationDesc->rd_rel->relchecks;
@@ -118,7 +127,8 @@ class Compiled {
     MemoryContext memory_ = CurrentMemoryContext;
     ExprState** checks_ = nullptr;
     pg::Vector<Index> indexes_;
-    int holders_ = 1;  // its slot, and each running statement that it was lent to
+    int holders_ = 1;  // its slot, and the statement that it is lent to
+    SubTransactionId lent_in_ = InvalidSubTransactionId;
     bool is_sound_ = true;
 };
 
@@ -175,7 +185,8 @@ void note_statement(const EState* estate, uint64 first_epoch) {
 
 bool has_expressions_for(Relation table) {
     const Slot& slot = slot_of(table);
-    return slot.compiled != nullptr && slot.is_current_for(table) && is_allowed();
+    return slot.compiled != nullptr && !slot.compiled->is_lent() && slot.is_current_for(table) &&
+           is_allowed();
 }
 
 void supply_expressions(ResultRelInfo* table, EState* estate, bool is_speculative) {

@@ -11,8 +11,8 @@
 // no error of planning is moved or lost. Any change to the catalogs ends the reuse, and so does a
 // failed statement, which may have left a function's private state half made.
 //
-// Nested statements can share an expression, because none starts while one is being evaluated. The
-// memory is freed only once the last statement that uses it has ended.
+// One statement at a time has the expressions, until its memory is freed. So none can meet what a
+// nested or an earlier one left when it failed. They are not freed before that either.
 #pragma once
 
 #include "pg/server.h"

@@ -10,6 +10,8 @@ namespace {
 Node* as_node(const void* expression) { return static_cast<Node*>(const_cast<void*>(expression)); }
 
 bool is_restricted(Oid function, void* /*context*/) {
+    // Its first call in a statement locks a table, and may come to a user's hash function.
+    if (function == F_SATISFIES_HASH_PARTITION) return true;
     const pg::FunctionFacts facts = pg::function_facts(function);
     HeapTuple row = pg::catalog_entry(PROCOID, function);
     const bool has_own_rights = !heap_attisnull(row, Anum_pg_proc_proacl, nullptr);
@@ -67,6 +69,10 @@ bool computes_doubtful_part(Node* node, void* context) {
            pg::walk_children(node, computes_doubtful_part, context);
 }
 
+int columns_in(const void* expression) {
+    return list_length(pull_var_clause(as_node(expression), 0));
+}
+
 }  // namespace
 
 bool is_self_contained(const void* expression) {
@@ -74,8 +80,10 @@ bool is_self_contained(const void* expression) {
            eligibility::effects_of(expression).none();
 }
 
-bool is_always_planned_alike(const void* expression) {
-    return is_self_contained(expression) && !computes_doubtful_part(as_node(expression), nullptr);
+bool is_always_planned_as(const void* stored, const void* planned) {
+    return is_self_contained(stored) && is_self_contained(planned) &&
+           columns_in(stored) == columns_in(planned) &&
+           !computes_doubtful_part(as_node(stored), nullptr);
 }
 
 }  // namespace seqcache::reuse

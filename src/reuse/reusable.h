@@ -10,10 +10,13 @@ namespace seqcache::reuse {
 // Compiling it then does the same for every user, and evaluating it cannot start another statement.
 bool is_self_contained(const void* expression);
 
-// For an expression as the catalogs hold it. True if planning it gives the same tree for as long as
-// the catalog epoch lasts. Planning computes the parts that have no column, and even an immutable
-// function may go by a setting or a text-search dictionary. So such parts may only be constants,
-// arrays and casts of constants, and integer arithmetic.
-bool is_always_planned_alike(const void* expression);
+// For an expression as the catalogs hold it, and as the server has planned it. True if planning
+// gives that same tree for as long as the catalog epoch lasts, and both are self-contained:
+// planning can bring in a function, such as the opposite of a negated operator.
+//
+// Planning computes the parts that have no column, and even an immutable function may go by a
+// setting or a text-search dictionary. So such parts may only be constants, arrays and casts of
+// constants, and integer arithmetic. No other part may have lost a column, as in COALESCE(1, n).
+bool is_always_planned_as(const void* stored, const void* planned);
 
 }  // namespace seqcache::reuse
