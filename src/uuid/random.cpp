@@ -24,28 +24,34 @@ Datum next_uuid(FunctionCallInfo call) {
     return UUIDPGetDatum(value);
 }
 
-bool is_from_library(Oid function, const char* library) {
+const char* library_of(Oid function) {
     HeapTuple row = pg::catalog_entry(PROCOID, function);
     bool is_null = false;
     const Datum file = SysCacheGetAttr(PROCOID, row, Anum_pg_proc_probin, &is_null);
-    const char* name = is_null ? "" : TextDatumGetCString(file);
+    const char* path = is_null ? "" : TextDatumGetCString(file);
     ReleaseSysCache(row);
-    const char* slash = strrchr(name, '/');
-    return strcmp(slash != nullptr ? slash + 1 : name, library) == 0;
+    return path;
 }
 
-// The function's code if it makes a random uuid, else null. The server's has several names.
+// The function's code if it makes a random uuid, else null. The server's has several names. A
+// module's is looked up in its file: with another library's hook set, the function manager gives
+// the address of a wrapper, which any other function may share.
 PGFunction work_out_generator(Oid function) {
     if (!pg::function_facts(function).compiled) return nullptr;
-    FmgrInfo info;
-    fmgr_info(function, &info);
     const char* symbol = pg::c_symbol(function);
+    if (symbol == nullptr) {
+        FmgrInfo info;
+        fmgr_info(function, &info);
+        return info.fn_addr == gen_random_uuid ? gen_random_uuid : nullptr;
+    }
+    const char* path = library_of(function);
+    const char* slash = strrchr(path, '/');
     const auto is = [&](const char* library, const char* name) {
-        return symbol != nullptr && strcmp(symbol, name) == 0 && is_from_library(function, library);
+        return strcmp(symbol, name) == 0 &&
+               strcmp(slash != nullptr ? slash + 1 : path, library) == 0;
     };
-    const bool is_generator = info.fn_addr == gen_random_uuid ||
-                              is("uuid-ossp", "uuid_generate_v4") || is("pgcrypto", "pg_random_uuid");
-    return is_generator ? info.fn_addr : nullptr;
+    if (!is("uuid-ossp", "uuid_generate_v4") && !is("pgcrypto", "pg_random_uuid")) return nullptr;
+    return reinterpret_cast<PGFunction>(load_external_function(path, symbol, false, nullptr));
 }
 
 // Leans on ExecInitFunc, which has checked the right to call the function, and gives a call that
@@ -72,9 +78,7 @@ inline void consider(ExprState* state, const Expr* expression) {
 
 }  // namespace
 
-void draw_ahead_for(ExprState* expression) {
-    consider(expression, expression->expr);
-}
+void draw_ahead_for(ExprState* expression) { consider(expression, expression->expr); }
 
 void draw_ahead_for(const PlanState* node) {
     if (node->ps_ProjInfo == nullptr) return;
