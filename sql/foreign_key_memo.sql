@@ -63,6 +63,49 @@ INSERT INTO t VALUES (1);
 SELECT xmax = pg_current_xact_id()::xid FROM parent WHERE id = 1;
 COMMIT;
 
+-- A new table was filled under another lock, and is emptied in place.
+BEGIN;
+CREATE TABLE fresh AS SELECT 1 AS id;
+ALTER TABLE fresh ADD PRIMARY KEY (id);
+CREATE TABLE of_fresh (parent int REFERENCES fresh);
+SELECT used('fkey_memo_hits', 0);
+INSERT INTO of_fresh VALUES (1);
+INSERT INTO of_fresh VALUES (1);
+SELECT used('fkey_memo_hits');
+TRUNCATE fresh, of_fresh;
+INSERT INTO of_fresh VALUES (1);
+ROLLBACK;
+
+-- The parent goes by a cascade, through a table that it inherits from, between two checks of one
+-- statement, in a statement that is still running, or after a procedure's commit.
+CREATE TABLE top (id int PRIMARY KEY);
+CREATE TABLE base (id int);
+CREATE TABLE heir (id int PRIMARY KEY REFERENCES top ON DELETE CASCADE) INHERITS (base);
+CREATE TABLE of_heir (parent int REFERENCES heir ON DELETE CASCADE);
+INSERT INTO top VALUES (2);
+INSERT INTO heir VALUES (2);
+SELECT after('DELETE FROM top', 'of_heir');
+SELECT after('DELETE FROM base', 'of_heir');
+CREATE FUNCTION add_child() RETURNS void LANGUAGE sql AS 'INSERT INTO of_heir VALUES (2)';
+BEGIN;
+SELECT add_child(), add_child();
+WITH gone AS (DELETE FROM heir RETURNING id) SELECT add_child() FROM gone;
+ROLLBACK;
+DO $$ BEGIN
+    PERFORM add_child();
+    DELETE FROM heir;
+    COMMIT;
+    PERFORM add_child();
+END $$;
+INSERT INTO heir VALUES (2);
+CREATE FUNCTION remove() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    SET LOCAL session_replication_role = replica;
+    DELETE FROM heir;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER remove AFTER INSERT ON of_heir FOR EACH ROW EXECUTE FUNCTION remove();
+INSERT INTO of_heir VALUES (2), (2);
+
 -- The parent's owner loses a right.
 ALTER TABLE parent OWNER TO regress_seqcache_user;
 BEGIN;
