@@ -30,7 +30,7 @@ bool is_left_to_stock(ModifyTableState* node) {
     if (!verdict) return false;
     report(node, *verdict);
     supply_expressions_with_first_row(node);
-if (node->operation == CMD_INSERT) uuid::draw_ahead_for(outerPlanState(node));
+    if (node->operation == CMD_INSERT) uuid::draw_ahead_for(outerPlanState(node));
     return true;
 }
 
@@ -53,7 +53,7 @@ class WithClauses {
 
     void finish() const {
         for (WritingNode* node : nodes_) node->end();
-reuse::note_statement(estate_, first_epoch_);
+        reuse::note_statement(estate_, first_epoch_);
         wrap_indexes_and_key_checks(estate_);
     }
 
@@ -71,7 +71,7 @@ reuse::note_statement(estate_, first_epoch_);
     static TupleTableSlot* pull(PlanState* node) { return find<&WritingNode::reads>(node).pull(); }
 
     EState* estate_;
-uint64 first_epoch_ = pg::catalog_epoch;
+    uint64 first_epoch_ = pg::catalog_epoch;
     pg::Vector<WritingNode*> nodes_;
     Epilogue epilogue_;
 };
@@ -127,7 +127,7 @@ pg_noinline void run_writing(QueryDesc* query, ScanDirection direction,
         in_memory_of(estate, [&] { clauses->flush(); });
     } else if (query->operation != CMD_DELETE &&
                (estate->es_processed > 0 || !statement->canSetTag)) {
-reuse::note_statement(estate, first_epoch);
+        reuse::note_statement(estate, first_epoch);
         wrap_indexes_and_key_checks(estate);
     }
 }

@@ -9,7 +9,7 @@ import pytest
 
 from tools.system import ROOT, attempt
 
-ABOUT_SEQCACHE_ITSELF = {"explain", "health", "settings", "stats", "tables"}
+ABOUT_SEQCACHE_ITSELF = {"explain", "health", "index_advice", "settings", "stats", "tables"}
 SCRIPTS = sorted(script.stem for script in ROOT.glob("sql/*.sql")
                  if "--" not in script.stem and script.stem not in ABOUT_SEQCACHE_ITSELF)
 SPECS = sorted(spec.stem for spec in ROOT.glob("test/isolation/specs/*.spec"))
