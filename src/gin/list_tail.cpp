@@ -69,6 +69,7 @@ void ListTail::write_page(Keys& keys) {
     if (pg::is_gin_list_too_long(keys.index(), Size{list.nPendingPages} + new_pages) &&
         clean_up(keys, tuples, ends_[0].tuples)) {
         extent = ends_[0];
+        clean_ups_++;
     } else {
         const auto length = static_cast<uint32>(extent.tuples);
         GinTupleCollector collector{tuples, length, length, static_cast<uint32>(extent.bytes)};

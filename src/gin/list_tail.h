@@ -21,6 +21,8 @@ class ListTail {
 
     void flush(Keys& keys);
 
+    int clean_ups() const { return clean_ups_; }
+
   private:
     // Some leading rows.
     struct Extent {
@@ -38,6 +40,7 @@ class ListTail {
     pg::Vector<char> tuples_;
     pg::Vector<Extent> ends_;  // for each row, the extent that it ends
     Size most_bytes_ = 0;      // since the last flush
+    int clean_ups_ = 0;
 };
 
 }  // namespace seqcache::gin

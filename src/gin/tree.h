@@ -9,7 +9,7 @@ namespace seqcache::gin {
 // they end up.
 enum class StockOrder : uint8 {
     Sorted,   // a clean-up of the pending list
-    Arrival,  // fastupdate is off
+    Arrival,  // rows that skip the list
 };
 
 void add_to_tree(Keys& keys, Groups& groups, StockOrder order);

@@ -1,4 +1,4 @@
-// The entries that wait for the tree of a GIN index which has fastupdate off.
+// The entries that wait to go straight into the tree of a GIN index.
 #pragma once
 
 #include "gin/groups.h"

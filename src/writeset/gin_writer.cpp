@@ -34,7 +34,7 @@ bool GinWriter::keep(const Datum* values, const bool* nulls, ItemPointerData row
     const bool is_kept = keys_->extract(values, nulls, row_keys);
     if (!is_kept) {
         list_.flush(*keys_);
-    } else if (GinGetUseFastUpdate(index_)) {
+    } else if (uses_list()) {
         keys_->sort(row_keys);
         set_.count_pending(list_.add(*keys_, row_keys, row));
     } else {
@@ -44,6 +44,16 @@ bool GinWriter::keep(const Datum* values, const bool* nulls, ItemPointerData row
     }
     MemoryContextSwitchTo(caller);
     return is_kept;
+}
+
+// A long statement skips the list if work_mem lets it group many more entries than that holds. The
+// tree can then be ahead of stock's by one list's worth of entries, which must be a small share.
+bool GinWriter::uses_list() const {
+    constexpr int kCleanUpsBeforeSkipping = 12;
+    constexpr int kListsInWorkMem = 4;
+    return GinGetUseFastUpdate(index_) &&
+           (list_.clean_ups() < kCleanUpsBeforeSkipping ||
+            work_mem / kListsInWorkMem < GinGetPendingListCleanupSize(index_));
 }
 
 void GinWriter::flush() {

@@ -6,7 +6,8 @@
 // only for lack of resources, and never waits for a transaction:
 // - With fastupdate, up to a page of entries waits to join the pending list (gin/list_tail.h). When
 //   the list is full, gin/cleanup.cpp moves it into the tree.
-// - Without it, entries wait in the write set, grouped by key, for gin/tree.cpp.
+// - Without it, entries wait in the write set, grouped by key, for gin/tree.cpp. So do the later
+//   ones of a long statement. A scan reads both the list and the tree, so a row may be in either.
 //
 // write_set.h argues that nobody can tell, and that no entry outlives a withdrawn row.
 //
@@ -31,6 +32,7 @@ class GinWriter final : public IndexWriter, public btree::Listener {
   private:
     // Returns false if the server must add the row.
     bool keep(const Datum* values, const bool* nulls, ItemPointerData row);
+    bool uses_list() const;
 
     WriteSet& set_;
     Relation index_;

@@ -62,6 +62,21 @@ def test_size_after_each_statement(open_session, kind, options, work_mem):
         assert pending == stock_pending
 
 
+@pytest.mark.parametrize("kind", ["uuids", "jsonb paths", "trigrams"])
+def test_long_statement_skips_the_list(open_session, kind):
+    session = open_session(kind)
+    session.make_source(40000)
+    for table in twins(session, SHORT_LIST):
+        session.load(table, 1, 40000)
+    skipping = session.entries()
+    assert session.pages("ours") <= session.pages("stock") * 1.1
+    assert session.answers("ours", by_index=True) == session.answers("stock", by_index=True)
+    # An entry that passes through the list counts twice.
+    session("TRUNCATE ours; SET work_mem = '200kB'; SELECT seqcache.reset_stats()")
+    session.load("ours", 1, 40000)
+    assert skipping < 0.8 * session.entries()
+
+
 @either_way
 def test_rows_far_apart(open_session, options):
     """A list stores the distance between two rows in one to four bytes here."""
