@@ -17,7 +17,8 @@ SETUP = """
     CREATE FUNCTION words(n int, count int) RETURNS text[] IMMUTABLE LANGUAGE sql AS
         'SELECT array(SELECT word(n * 7 + i * i) FROM generate_series(1, count) i)';
     CREATE FUNCTION noise(length int) RETURNS text IMMUTABLE LANGUAGE sql AS
-        $$SELECT left(string_agg(md5(i::text), ''), length) FROM generate_series(0, length / 32) i$$;
+        $$SELECT left(string_agg(md5(i::text), ''), length)
+          FROM generate_series(0, length / 32) i$$;
 """
 
 # Every 500th row has more entries than a page of the pending list holds.
@@ -44,8 +45,8 @@ KINDS = {
                   ["t.v @> p.v", "t.v ? word(p.n)", "t.v @> (p.v - 'n' - word(p.n))"]),
     "jsonb paths": Kind("jsonb", "jsonb_build_object(word(n), n % 3, 'n', n)",
                         "(v jsonb_path_ops)", ["t.v @> p.v", "t.v @> (p.v - 'n')"]),
-    "texts": Kind("text[]", f"{WORDS} || CASE n % 50 WHEN 1 THEN '{{NULL,\"\"}}'::text[] END", "(v)",
-                  ARRAY_SEARCHES),
+    "texts": Kind("text[]", f"{WORDS} || CASE n % 50 WHEN 1 THEN '{{NULL,\"\"}}'::text[] END",
+                  "(v)", ARRAY_SEARCHES),
     "collated": Kind("varchar[] COLLATE dictionary", WORDS, "(v)", ARRAY_SEARCHES),
     "wide keys": Kind("text[]", "ARRAY[repeat(word(n), n % 7 * n % 13 * 9), word(n + 1)]", "(v)",
                       ARRAY_SEARCHES),
@@ -63,7 +64,8 @@ KINDS = {
                         ["t.n % 20 = p.n % 20", "t.n % 20 = p.n % 20 AND t.v && p.v"]),
     "expression": Kind("text", PHRASE, "(string_to_array(v, ' '))",
                        ["string_to_array(t.v, ' ') && ARRAY[word(p.n * 7 + 1)]"]),
-    "partial": Kind("text[]", WORDS, "(v) {options} WHERE n % 3 > 0", ["t.v && p.v AND t.n % 3 > 0"]),
+    "partial": Kind("text[]", WORDS, "(v) {options} WHERE n % 3 > 0",
+                    ["t.v && p.v AND t.n % 3 > 0"]),
 }
 
 

@@ -77,8 +77,9 @@ def test_withdrawn_row_leaves_no_entry(server, database, open_session, options, 
 
     with ThreadPoolExecutor(1) as pool:
         try:
-            load = pool.submit(loader, """INSERT INTO t SELECT n, n, ARRAY[n]
-                                          FROM generate_series(1, 60) n ON CONFLICT (n) DO NOTHING""")
+            load = pool.submit(loader, """
+                INSERT INTO t SELECT n, n, ARRAY[n] FROM generate_series(1, 60) n
+                ON CONFLICT (n) DO NOTHING""")
             wait_for(first_block)
             session("INSERT INTO t VALUES (50, -50)")
             first_block("ROLLBACK")
@@ -168,7 +169,7 @@ def test_standby_and_crash(start_server, options):
 
 
 def test_wal_ends_in_a_clean_up(start_server):
-    """The entries are then in both the tree and the list, and the next clean-up moves them again."""
+    """Entries are then in both the tree and the list, and the next clean-up moves them again."""
     primary = start_server(**PRELOAD, wal_keep_size="1GB")
     primary.query(SETUP)
     session = Session(primary.connect())
