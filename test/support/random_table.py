@@ -63,6 +63,15 @@ EXPLICIT_KEYS = [
     ("timestamptz", "timestamptz '2020-01-01 UTC' + {n} * interval '1 second'"),
 ]
 
+GIN = "USING gin (tags)"
+# What stands for that index, by the number of the table's columns.
+GIN_FORMS = [
+    GIN,
+    f"{GIN} WITH (fastupdate = off)",
+    "USING gin (to_tsvector('simple', md5(n::text)), (tags || n))"
+    " WITH (gin_pending_list_limit = 64)",
+]
+
 # Each optional column, with the indexes that it may get.
 EXTRAS = [
     (Column("scattered", "bigint", SHUFFLED),
@@ -79,10 +88,7 @@ EXTRAS = [
     (Column("price", "numeric", "round({n} % 40 / 4.0, {n} % 3)"), ["(price)"]),
     (Column("day", "date", "date '2000-01-01' + ({n} % 900 - 450)"), ["(day)", "(day DESC, grp)"]),
     (Column("flag", "boolean", "{n} % 7 = 0"), ["(flag)", "(flag, n)"]),
-    (Column("tags", "int[]", "ARRAY[{n} % 5, {n} % 13]"),
-     ["(tags)", "USING gin (tags)", "USING gin (tags) WITH (fastupdate = off)",
-      "USING gin (to_tsvector('simple', md5(n::text)), (tags || n))"
-      " WITH (gin_pending_list_limit = 64)"]),
+    (Column("tags", "int[]", "ARRAY[{n} % 5, {n} % 13]"), ["(tags)", GIN]),
     (Column("body", "text", "repeat(md5({n}::text), CASE {n} % 97 WHEN 0 THEN 150 ELSE 1 END)"),
      ["(left(body, 2600))", "(md5(body))"]),
     (Column("bulky", "text", f"CASE WHEN {{n}} % 61 = 0 THEN {NOISE} END"),
@@ -259,6 +265,8 @@ class RandomTable:
         if rng.random() < 0.2 and self.server_major >= 18:
             self.columns.append(Column("unstored", "int", None, "GENERATED ALWAYS AS (-n) VIRTUAL"))
         for index in rng.sample(indexes, rng.randint(0, 4)):
+            if index == GIN:
+                index = GIN_FORMS[len(self.columns) % len(GIN_FORMS)]
             self._afterwards.append(f"CREATE INDEX ON t {index}")
 
     def _add_hazards(self) -> None:
