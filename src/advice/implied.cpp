@@ -1,12 +1,41 @@
 #include "advice/implied.h"
 
-#include "advice/calls.h"
+#include "eligibility/effects.h"
+#include "pg/compat.h"
+#include "pg/mutate.h"
 #include "pg/visit.h"
 
 namespace seqcache::advice {
 namespace {
 
+using eligibility::Cause;
 using eligibility::Place;
+
+bool is_constant(const Node* node) {
+    if (IsA(node, RelabelType)) {
+        node = reinterpret_cast<Node*>(reinterpret_cast<const RelabelType*>(node)->arg);
+    }
+    return IsA(node, Const);
+}
+
+// Leans on evaluate_function, which runs an immutable function of constants once, while planning.
+// Here it is not run, and a null stands for its result.
+Node* without_constant_calls(Node* node, void* /*context*/ = nullptr) {
+    node = pg::mutate_children(node, without_constant_calls);
+    if (node == nullptr || !IsA(node, FuncExpr)) return node;
+    const auto* call = reinterpret_cast<FuncExpr*>(node);
+    for (const Node* argument : pg::Each<Node>(call->args)) {
+        if (!is_constant(argument)) return node;
+    }
+    // An argument that is left out may have a default that is no constant.
+    if (call->funcresulttype == RECORDOID || func_volatile(call->funcid) != PROVOLATILE_IMMUTABLE ||
+        list_length(call->args) != get_func_nargs(call->funcid)) {
+        return node;
+    }
+    return reinterpret_cast<Node*>(makeNullConst(call->funcresulttype, -1, call->funccollid));
+}
+
+bool is_secured(Oid table) { return check_enable_rls(table, InvalidOid, true) == RLS_ENABLED; }
 
 bool applies_to_user(ArrayType* roles) {
     const auto* first = reinterpret_cast<const Oid*>(ARR_DATA_PTR(roles));
@@ -15,50 +44,82 @@ bool applies_to_user(ArrayType* roles) {
     });
 }
 
-// `pick` gives the expressions of a policy that count.
-template <typename Pick>
-pg::Vector<Implied> policies_of(Relation table, Pick pick) {
-    const Oid oid = RelationGetRelid(table);
+// Gives the expressions of a policy that count, or null.
+using Pick = const void* (*)(const RowSecurityPolicy& policy);
+
+// Mirrors add_with_check_options.
+const void* for_inserting(const RowSecurityPolicy& policy) {
+    if (policy.polcmd != '*' && policy.polcmd != ACL_INSERT_CHR) return nullptr;
+    return policy.with_check_qual != nullptr ? policy.with_check_qual : policy.qual;
+}
+
+const void* for_reading(const RowSecurityPolicy& policy) {
+    return policy.polcmd == '*' || policy.polcmd == ACL_SELECT_CHR ? policy.qual : nullptr;
+}
+
+const void* for_anything(const RowSecurityPolicy& policy) {
+    return lappend(lappend(NIL, policy.qual), policy.with_check_qual);
+}
+
+void add_policies(Relation table, Pick pick, pg::Vector<Implied>& policies) {
     // Reading the catalogs can rebuild the relcache entry, so its parts are copied first.
-    pg::Vector<Implied> all;
-    pg::Vector<ArrayType*> roles;
-    if (table->rd_rsdesc == nullptr) return all;
-    for (const auto* policy : pg::Each<RowSecurityPolicy>(table->rd_rsdesc->policies)) {
-        all.push_back({Place::named(Place::Kind::Policy, oid, policy->policy_name),
-                       copyObjectImpl(pick(*policy))});
-        roles.push_back(DatumGetArrayTypePCopy(PointerGetDatum(policy->roles)));
-    }
-    pg::Vector<Implied> applying;
-    for (int i = 0; i < all.size(); i++) {
-        if (applies_to_user(roles[i])) applying.push_back(all[i]);
-    }
-    return applying;
-}
-
-std::optional<Place> find_caller(const pg::Vector<Implied>& candidates, Oid function) {
-    for (const Implied& candidate : candidates) {
-        if (find_call(candidate.expression, [function](Oid other) { return other == function; }))
-            return candidate.place;
-    }
-    return std::nullopt;
-}
-
-std::optional<Place> find_policy(const PlannedStmt* statement, Oid function) {
-    const auto both_expressions = [](const RowSecurityPolicy& policy) {
-        return lappend(lappend(NIL, policy.qual), policy.with_check_qual);
+    struct Copy {
+        Place place;
+        Node* expression;
+        ArrayType* roles;
     };
-    std::optional<Place> place;
-    for (const auto* entry : pg::Each<RangeTblEntry>(statement->rtable)) {
-        if (entry->rtekind != RTE_RELATION ||
-            check_enable_rls(entry->relid, InvalidOid, true) != RLS_ENABLED) {
-            continue;
-        }
-        pg::with_relation(entry->relid, false, [&](Relation table) {
-            place = find_caller(policies_of(table, both_expressions), function);
-        });
-        if (place) break;
+    pg::Vector<Copy> all;
+    if (table->rd_rsdesc == nullptr) return;
+    for (const auto* policy : pg::Each<RowSecurityPolicy>(table->rd_rsdesc->policies)) {
+        all.push_back(
+            {Place::named(Place::Kind::Policy, RelationGetRelid(table), policy->policy_name),
+             static_cast<Node*>(copyObjectImpl(pick(*policy))),
+             DatumGetArrayTypePCopy(PointerGetDatum(policy->roles))});
     }
-    return place;
+    for (const Copy& policy : all) {
+        if (applies_to_user(policy.roles)) {
+            policies.push_back({policy.place, without_constant_calls(policy.expression)});
+        }
+    }
+}
+
+// Adds to a list of OIDs those tables whose policies apply to the current role.
+void add_secured_tables(const List* range_table, List** tables) {
+    for (const auto* entry : pg::Each<RangeTblEntry>(range_table)) {
+        if (entry->rtekind == RTE_RELATION && is_secured(entry->relid)) {
+            *tables = list_append_unique_oid(*tables, entry->relid);
+        }
+    }
+}
+
+bool add_tables_read(Node* node, void* tables) {
+    if (node == nullptr) return false;
+    if (!IsA(node, Query)) return pg::walk_children(node, add_tables_read, tables);
+    auto* query = reinterpret_cast<Query*>(node);
+    add_secured_tables(query->rtable, static_cast<List**>(tables));
+    return pg::walk_children(query, add_tables_read, tables);
+}
+
+// Each policy is judged while its table is locked, so that nothing it names can be dropped.
+// NOLINTNEXTLINE(misc-no-recursion): the stack's depth is checked
+void check_policies(Relation table, Pick pick, List** seen, pg::Vector<Cause>& causes) {
+    check_stack_depth();
+    pg::Vector<Implied> policies;
+    add_policies(table, pick, policies);
+    int next = list_length(*seen);
+    for (const Implied& policy : policies) {
+        if (const std::optional<Cause> cause =
+                unless_inlined(eligibility::check_for_any,
+                               eligibility::effects_of(policy.expression), policy.place)) {
+            causes.push_back(*cause);
+        }
+        add_tables_read(static_cast<Node*>(const_cast<void*>(policy.expression)),
+                        static_cast<void*>(seen));
+    }
+    for (const int end = list_length(*seen); next < end; next++) {
+        pg::with_relation(list_nth_oid(*seen, next), false,
+                          [&](Relation read) { check_policies(read, for_reading, seen, causes); });
+    }
 }
 
 }  // namespace
@@ -70,30 +131,27 @@ pg::Vector<Implied> defaults_of(Relation table) {
         // The server cannot find an identity's sequence while the table is being detached.
         if (column->attisdropped || column->attgenerated != 0 || column->attidentity != 0) continue;
         defaults.push_back({Place::column(Place::Kind::Default, RelationGetRelid(table), number),
-                            build_column_default(table, number)});
+                            without_constant_calls(build_column_default(table, number))});
     }
     return defaults;
 }
 
-// Mirrors add_with_check_options.
-pg::Vector<Implied> insert_policies_of(Relation table) {
-    if (check_enable_rls(RelationGetRelid(table), InvalidOid, true) != RLS_ENABLED) return {};
-    return policies_of(table, [](const RowSecurityPolicy& policy) -> const Expr* {
-        if (policy.polcmd != '*' && policy.polcmd != ACL_INSERT_CHR) return nullptr;
-        return policy.with_check_qual != nullptr ? policy.with_check_qual : policy.qual;
-    });
+pg::Vector<Cause> check_insert_policies(Relation table) {
+    pg::Vector<Cause> causes;
+    List* seen = NIL;
+    if (is_secured(RelationGetRelid(table))) check_policies(table, for_inserting, &seen, causes);
+    return causes;
 }
 
-eligibility::Cause traced(eligibility::Cause cause, const PlannedStmt* statement, Relation target) {
-    if (cause.place.kind != Place::Kind::Statement ||
-        cause.code.route != eligibility::Code::Route::Call) {
-        return cause;
+pg::Vector<Implied> policies_in(const PlannedStmt* statement) {
+    List* tables = NIL;
+    add_secured_tables(statement->rtable, &tables);
+    pg::Vector<Implied> policies;
+    for (int i = 0; i < list_length(tables); i++) {
+        pg::with_relation(list_nth_oid(tables, i), false,
+                          [&](Relation table) { add_policies(table, for_anything, policies); });
     }
-    std::optional<Place> place;
-    if (target != nullptr) place = find_caller(defaults_of(target), cause.code.function);
-    if (!place) place = find_policy(statement, cause.code.function);
-    cause.place = place.value_or(Place{Place::Kind::Indirect});
-    return cause;
+    return policies;
 }
 
 }  // namespace seqcache::advice

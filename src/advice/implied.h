@@ -1,5 +1,5 @@
 // The expressions that the server adds to a statement for its tables' sake: defaults and policies.
-// A plan no longer shows where they came from.
+// They are as stored, less the calls that the planner would replace by their results.
 #pragma once
 
 #include "eligibility/cause.h"
@@ -9,17 +9,17 @@ namespace seqcache::advice {
 
 struct Implied {
     eligibility::Place place;
-    const void* expression;  // as it is stored, or null
+    const void* expression;  // or null
 };
 
 // For each column that takes a value from the statement or from a default.
 pg::Vector<Implied> defaults_of(Relation table);
 
-// What the current role's policies check in a row that it inserts.
-pg::Vector<Implied> insert_policies_of(Relation table);
+// What stands in the way among the current role's policies for inserting, and among those of the
+// tables that they read. Such a table is left out while another session has it locked.
+pg::Vector<eligibility::Cause> check_insert_policies(Relation table);
 
-// For a cause that was found in the plan of a running statement. If the statement's text does not
-// have the call, this gives it the default or policy that does. `target` may be null.
-eligibility::Cause traced(eligibility::Cause cause, const PlannedStmt* statement, Relation target);
+// The current role's policies on any of a statement's tables, whatever their commands.
+pg::Vector<Implied> policies_in(const PlannedStmt* statement);
 
 }  // namespace seqcache::advice

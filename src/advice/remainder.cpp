@@ -65,8 +65,7 @@ void Remainder::add_indexes(Relation table) {
         const Oid oid = list_nth_oid(indexes, i);
         pg::with_relation(oid, is_view_ && is_root(table), [&](Relation index) {
             const bool is_inherited = !is_root(table) && index->rd_rel->relispartition;
-            const bool is_covered =
-                is_inherited && list_member_oid(noted_indexes_, get_partition_parent(oid, true));
+            const bool is_covered = is_inherited && has_noted_parent(oid);
             const Place place{Place::Kind::Index, RelationGetRelid(table), oid};
             const char* advice = is_covered ? nullptr : eligibility::classify_index(index).advice;
             if (advice != nullptr) {
@@ -81,6 +80,12 @@ void Remainder::add_indexes(Relation table) {
             }
         });
     }
+}
+
+// REINDEX CONCURRENTLY can take an index's parent away although the index is locked.
+bool Remainder::has_noted_parent(Oid index) const {
+    const List* ancestors = get_partition_ancestors(index);
+    return ancestors != NIL && list_member_oid(noted_indexes_, linitial_oid(ancestors));
 }
 
 void Remainder::add_generated_columns(Relation table) {

@@ -31,6 +31,7 @@ class Remainder {
     void add_key(Relation table, const Trigger& trigger);
     void add_costly_call(eligibility::Place place, const void* expression);
     void note(eligibility::Place place, const char* text);
+    bool has_noted_parent(Oid index) const;
     bool is_root(Relation table) const { return RelationGetRelid(table) == root_; }
 
     Oid root_;

@@ -86,6 +86,8 @@ const char* place_alone(Place place) {
             return relation_in_words(place.table);
         case Kind::PartitionKey:
             return "the partition key";
+        case Kind::SomePolicy:
+            return "a row-level security policy";
         case Kind::Index:
             return psprintf("index %s", quoted(get_rel_name(place.id)));
         case Kind::ForeignKey:

@@ -44,6 +44,7 @@ struct Place {
         Indirect,  // something that the statement uses, and that the plan no longer shows
         Relation,
         PartitionKey,
+        SomePolicy,  // one that cannot be told from the others
         // `id` is an OID.
         Index,
         ForeignKey,

@@ -35,7 +35,12 @@ constexpr Cause kChangingResult{Decline::VolatileExpression,
                                 "batches only in a default or in the query that makes the rows"};
 constexpr Cause kSqlFunction{Decline::SqlFunction,
                              "%s, which stands in the way until the server has inlined it; that "
-                             "needs a body of one expression of built-in functions"};
+                             "needs a body of one expression of built-in functions, as immutable "
+                             "and as strict as the function is declared to be"};
+constexpr Cause kUnseenBody{
+    Decline::SqlFunction,
+    "%s, whose body this view does not read; statements are batched all the same if the server "
+    "inlines it into built-in functions, and seqcache.compare shows whether it does"};
 constexpr Cause kSqlInPartitions{Decline::VolatileExpression,
                                  "%s, which is not inlined in time for a partitioned table; write "
                                  "its expression in place of the call, or name the partition"};
@@ -72,13 +77,17 @@ constexpr Cause kManyPartitions{
 constexpr Cause kBeforeRowTrigger{Decline::BeforeRowTrigger,
                                   "BEFORE ROW %s, which could see the statement's own rows; if a "
                                   "default or a generated column can do that job, use it"};
+constexpr Cause kBeforeChangeTrigger{
+    Decline::BeforeRowTrigger,
+    "BEFORE ROW %s, which could see the statement's own rows; each "
+    "index entry is still added faster"};
 constexpr Cause kChangedByTrigger{
     Decline::StatementTrigger,
     "a definition has changed since the statement began, and statement %s; if that changes "
     "definitions, do so in an earlier statement"};
 constexpr Cause kChangedMeanwhile{Decline::StatementTrigger,
                                   "a definition has changed since the statement began, perhaps by "
-                                  "a trigger or function that it ran"};
+                                  "a trigger or function that it ran, or by its own CREATE TABLE"};
 constexpr Cause kTriggerOfOtherPart{
     Decline::StatementTrigger,
     "statement %s, and could run between two rows; write to that table in a statement of its own"};

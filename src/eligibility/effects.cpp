@@ -79,8 +79,9 @@ Effects work_out_function(Oid function) {
     if (!facts.compiled) return facts.in_sql ? sql_call(function) : unknown_call(function);
     if (facts.volatility == PROVOLATILE_IMMUTABLE) return {};
     // From uuid-ossp and pgcrypto.
-    return is_among(pg::c_symbol(function), {"uuid_generate_v1", "uuid_generate_v1mc",
-                                             "uuid_generate_v4", "pg_random_uuid"})
+    return is_among(pg::c_symbol(function),
+                    {"uuid_generate_v1", "uuid_generate_v1mc", "uuid_generate_v4", "pg_random_uuid",
+                     "pg_random_bytes"})
                ? varying_call(function)
                : unknown_call(function);
 }

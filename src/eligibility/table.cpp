@@ -145,7 +145,10 @@ std::optional<Cause> check_table(Relation table, const TriggerDesc* triggers, Ev
     if (cause) return cause;
     if (const Trigger* trigger =
             find_trigger(triggers, TRIGGER_TYPE_ROW, TRIGGER_TYPE_BEFORE, events)) {
-        return causes::kBeforeRowTrigger.at(table, *trigger);
+        // No default can stand in for a trigger on UPDATE or DELETE, such as one for updated_at.
+        const bool fires_on_insert = (trigger->tgtype & events & kInserts) != 0;
+        return (fires_on_insert ? causes::kBeforeRowTrigger : causes::kBeforeChangeTrigger)
+            .at(table, *trigger);
     }
     if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) {
         cause = check_transition_tables(table, triggers);

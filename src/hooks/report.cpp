@@ -1,7 +1,7 @@
 #include "hooks/report.h"
 
-#include "advice/implied.h"
 #include "advice/remainder.h"
+#include "advice/tracing.h"
 #include "advice/wording.h"
 #include "eligibility/targets.h"
 
@@ -26,7 +26,7 @@ const char* reason_for(const Subject& subject, const Verdict& verdict) {
     if (!verdict.reason) return nullptr;
     const eligibility::Cause cause =
         subject.statement != nullptr
-            ? advice::traced(*verdict.reason, subject.statement, subject.table)
+            ? advice::traced(*verdict.reason, subject.statement, subject.node)
             : *verdict.reason;
     return advice::in_words(
         cause, subject.table != nullptr ? RelationGetRelid(subject.table) : InvalidOid);

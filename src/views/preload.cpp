@@ -29,8 +29,9 @@ SEQCACHE_FUNCTION(seqcache_advise_preloading) {
                           true, 0, false);
     }
     ereport(NOTICE, errmsg("seqcache is not preloaded, so it speeds up only this session"),
-            errhint("Put seqcache first in shared_preload_libraries and restart the server, or add "
-                    "it to session_preload_libraries for new sessions."));
+            errhint("Add seqcache to shared_preload_libraries, first unless another library must "
+                    "be, and restart the server. Or add it to session_preload_libraries for new "
+                    "sessions."));
     AtEOXact_GUC(true, nesting);
     PG_RETURN_VOID();
 }

@@ -11,6 +11,7 @@
 namespace seqcache::views {
 namespace {
 
+namespace causes = eligibility::causes;
 using eligibility::Cause;
 using eligibility::Place;
 
@@ -42,7 +43,12 @@ class Description {
     // Returns whether there is no cause.
     bool allows(const char* commands, const std::optional<Cause>& cause) {
         if (!cause) return true;
-        const char* text = advice::in_words(*cause, RelationGetRelid(table_));
+        // To analyse a function's body can run users' code, and lock the tables that it names.
+        const bool may_be_inlined = cause == Decline::SqlFunction;
+        is_ruled_out_ |= !may_be_inlined;
+        const char* text = advice::in_words(
+            may_be_inlined ? causes::kUnseenBody.at(cause->place, cause->code) : *cause,
+            RelationGetRelid(table_));
         append(advice_, CStringGetTextDatum(psprintf("%s: %s", commands, text)));
         return false;
     }
@@ -65,23 +71,23 @@ class Description {
         for (const advice::Implied& column : advice::defaults_of(table_)) {
             allowed &= allows(kBoth, check_column(column));
         }
+        const bool stops_both = is_ruled_out_;
         insert_batched_ = allowed;
-        for (const advice::Implied& policy : advice::insert_policies_of(table_)) {
-            insert_batched_ &= allows(
-                "INSERT", unless_inlined(eligibility::check_for_any,
-                                         eligibility::effects_of(policy.expression), policy.place));
+        for (const Cause& cause : advice::check_insert_policies(table_)) {
+            insert_batched_ = allows("INSERT", cause);
         }
-        if (!allowed) return;
+        if (stops_both) return;
 
         if (!is_on(settings.batch_insert)) {
-            insert_batched_ = allows("INSERT", eligibility::causes::kInsertOff);
+            insert_batched_ = allows("INSERT", causes::kInsertOff);
         }
         copy_batched_ = allows("COPY", eligibility::check_row_security(table_)) &&
-                        allows("COPY", eligibility::check_copy_session()) &&
-                        allows("COPY", eligibility::check_copy_target(table_, facts));
+                        allows("COPY", eligibility::check_copy_session()) && !facts.decline &&
+                        allows("COPY", eligibility::check_copy_target(table_, facts)) && allowed;
     }
 
     Relation table_;
+    bool is_ruled_out_ = false;  // by a cause so far that no inlining can remove
     bool insert_batched_ = false;
     bool copy_batched_ = false;
     ArrayBuildState* indexes_ = initArrayResult(REGCLASSOID, CurrentMemoryContext, false);

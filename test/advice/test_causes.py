@@ -14,6 +14,7 @@ PLAIN = "CREATE TABLE t (n int);"
 SPLIT = """CREATE TABLE t (n int) PARTITION BY RANGE (n);
            CREATE TABLE aside.part PARTITION OF t DEFAULT;"""
 DOMAIN = "CREATE DOMAIN d AS int CONSTRAINT sane CHECK (pl(VALUE) > 0);"
+WRAPPER = "CREATE FUNCTION wrapper() RETURNS int LANGUAGE sql AS 'SELECT pl(random()::int)';"
 CLASS = """CREATE FUNCTION cmp(int, int) RETURNS int IMMUTABLE LANGUAGE plpgsql
                AS 'BEGIN RETURN btint4cmp($1, $2); END';
            CREATE OPERATOR CLASS slow FOR TYPE int USING btree AS OPERATOR 1 <, OPERATOR 2 <=,
@@ -37,8 +38,10 @@ DEFINITIONS = {
                          "the default of column b calls volatile function pg_database_size(name)"),
     "generated column": ("CREATE TABLE t (n int, b int GENERATED ALWAYS AS (pl(n)) STORED)",
                          f"generated column b calls {PL}, "),
-    "not inlined": ("CREATE TABLE t (n int CONSTRAINT b CHECK (query(n) > 0))",
-                    "constraint b calls SQL function query(integer), which stands in the way"),
+    "default of a left-out argument": (
+        """CREATE FUNCTION f(int = random()) RETURNS int IMMUTABLE LANGUAGE plpgsql
+               AS 'BEGIN RETURN $1; END'; CREATE TABLE t (n int, b int DEFAULT f())""",
+        "the default of column b calls plpgsql function f(integer), "),
     "the graver of two": (
         "CREATE TABLE t (n int CONSTRAINT a CHECK (inlined(n) > 0)); CREATE INDEX i ON t (pl(n))",
         f"index i calls {PL}, "),
@@ -94,9 +97,54 @@ def test_a_tables_definition(ask, name):
 def test_a_domain(ask):
     ask.run(DOMAIN + "CREATE DOMAIN over AS d; CREATE TABLE t (n over)")
     cause = f"uses domain d, whose constraint sane calls {PL}, "
-    assert ask.reason(INSERT).startswith(f"the statement {cause}")
+    assert ask.reason(INSERT) == ask.reason(COPY)
     assert ask.reason(COPY).startswith(f"column n {cause}")
     assert ask.view() == [f"INSERT and COPY: {ask.reason(COPY)}"]
+    ask.run(f"ALTER TABLE t ADD m d DEFAULT 1, ADD plain int; {INSERT}; ANALYZE t")
+    assert ask.reason("UPDATE t SET m = 2").startswith(f"column m {cause}")
+    assert ask.reason("UPDATE t SET plain = plain::d").startswith(f"the statement {cause}")
+
+
+UNSEEN = "whose body this view does not read; statements are batched all the same if"
+
+
+@pytest.mark.parametrize("column, place", [
+    ("b int DEFAULT {}(random()::int)", "the default of column b"),
+    ("CONSTRAINT c CHECK ({}(n) > 0)", "constraint c")])
+def test_the_view_leaves_open_whether_a_function_is_inlined(ask, column, place):
+    for function in ["inlined", "query"]:
+        ask.run(f"DROP TABLE IF EXISTS t; CREATE TABLE t (n int, {column.format(function)})")
+        cause = f"{place} calls SQL function {function}(integer), "
+        [line] = ask.view()
+        assert line.startswith(f"INSERT and COPY: {cause}{UNSEEN}")
+        for statement in [INSERT, COPY]:
+            [(verdict, _)] = ask.notices(statement)
+            assert verdict.startswith("batched" if function == "inlined"
+                                      else f"not batched: {cause}")
+    ask.run("SET seqcache.batch_copy = off")
+    assert ask.view()[1:] == ["COPY: batching is switched off; turn on seqcache.batch_copy"]
+
+
+def test_a_default_that_the_planner_works_out(ask):
+    ask.run("CREATE TABLE t (n int, b int DEFAULT pl(query(1::bigint::int)) + random())")
+    assert (ask.view(), ask.verdict(INSERT)[0], ask.verdict(COPY)[0]) == ([], "batched", "batched")
+
+
+def test_a_default_that_calls_through_an_inlined_function(ask):
+    ask.run(WRAPPER + "CREATE TABLE t (n int, a int DEFAULT abs(1), b int DEFAULT wrapper())")
+    assert ask.reason(INSERT) == ask.reason(COPY)
+    assert ask.reason(INSERT).startswith(f"the default of column b calls {PL}, ")
+    assert ask.reason(f"INSERT INTO t SELECT g, 1, pl(g) FROM {ROWS}").startswith("the statement ")
+
+
+def test_a_default_of_random_bytes(ask):
+    if not ask.run("SELECT 1 FROM pg_available_extensions WHERE name = 'pgcrypto'"):
+        pytest.skip("this server was built without pgcrypto")
+    ask.run("""CREATE EXTENSION pgcrypto;
+               CREATE TABLE t (n int, token text DEFAULT encode(gen_random_bytes(16), 'hex'))""")
+    assert (ask.view(), ask.verdict(INSERT)[0], ask.verdict(COPY)[0]) == ([], "batched", "batched")
+    ask.run(f"{INSERT}; {COPY}")
+    assert ask.run("SELECT count(DISTINCT token) FROM t") == [(100,)]
 
 
 UPSERT = INSERT + " ON CONFLICT (n) DO UPDATE SET "
@@ -130,6 +178,13 @@ STATEMENTS = {
                         "ON CONFLICT DO UPDATE would compute generated column c twice"),
     "upsert's trigger": ("CREATE TRIGGER x AFTER UPDATE ON t EXECUTE FUNCTION pass()",
                          UPSERT + "b = 1", f"AFTER STATEMENT trigger x calls {PASS}, "),
+    "trigger on update": (
+        "CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION pass()",
+        UPSERT + "b = 1",
+        f"BEFORE ROW trigger x calls {PASS}, which could see the statement's own rows; each index"),
+    "keyword default": ("ALTER TABLE t ALTER b SET DEFAULT pl(random()::int)",
+                        "INSERT INTO t VALUES" + ",".join(f"({n}, DEFAULT)" for n in range(50)),
+                        f"the default of column b calls {PL}, "),
     "upsert's sequence": ("CREATE SEQUENCE s", UPSERT + "b = nextval('s')",
                           "the statement calls volatile function nextval(regclass) in ON CONFLICT"),
     "upsert's transition table": (
@@ -141,7 +196,7 @@ STATEMENTS = {
                            AS 'BEGIN RETURN NULL; END';
                        CREATE CAST (mood AS json) WITH FUNCTION shown;
                        ALTER TABLE t ADD m mood DEFAULT 'ok'""", INSERT,
-                    "the statement uses type mood, and through it plpgsql function shown(mood), "),
+                    "column m uses type mood, and through it plpgsql function shown(mood), "),
     "scanned index": (CLASS + f"""CREATE TABLE u AS SELECT g FROM {ROWS};
                                   CREATE INDEX i ON u (g slow); SET enable_seqscan = off""",
                       "INSERT INTO t SELECT g FROM u WHERE g > 0",
@@ -229,6 +284,53 @@ def test_a_policy(ask_as_role, check):
         ask.run("COPY t FROM STDIN")
 
 
+SECURED = """CREATE TABLE t (n int, b float DEFAULT random()); GRANT ALL ON t TO writer;
+             ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY a_plain ON t USING (n < 0);"""
+
+
+@pytest.mark.parametrize("check", ["wrapper() >= 0", "n >= (SELECT wrapper())",
+                                   "(SELECT n >= wrapper())"])
+def test_a_policy_that_calls_through_an_inlined_function(ask_as_role, check):
+    ask = ask_as_role
+    ask.run(f"{SECURED} {WRAPPER} CREATE POLICY mine ON t USING ({check}); SET ROLE writer")
+    assert ask.reason(INSERT).startswith(f"policy mine calls {PL}, ")
+    ask.run("RESET ROLE; CREATE POLICY other ON t USING (inlined(n) < 0); SET ROLE writer")
+    assert ask.reason(INSERT).startswith(f"a row-level security policy calls {PL}, ")
+
+
+def test_a_policy_is_not_blamed_for_others_calls_nor_they_for_its(ask_as_role):
+    ask = ask_as_role
+    ask.run(f"""{SECURED}
+                CREATE POLICY mine ON t USING (n > (SELECT inlined(-9) FROM pg_am LIMIT 1));
+                SET ROLE writer""")
+    statement = f"INSERT INTO t SELECT (SELECT pl(random()::int)) FROM {ROWS}"
+    assert ask.reason(statement).startswith(f"the statement calls {PL}, ")
+    ask.run("RESET ROLE; ALTER POLICY mine ON t USING (n + 1 > random()); SET ROLE writer")
+    assert ask.reason(INSERT).startswith("policy mine calls volatile function random(), ")
+
+
+def test_the_policy_of_a_table_that_a_policy_reads(ask_as_role):
+    ask = ask_as_role
+    ask.run(f"""{SECURED} CREATE TABLE members AS SELECT g FROM {ROWS};
+                ALTER TABLE members ENABLE ROW LEVEL SECURITY; GRANT ALL ON members TO writer;
+                CREATE POLICY adding ON members FOR INSERT WITH CHECK (query(g) > 0);
+                CREATE POLICY seeing ON members FOR SELECT USING (pl(g) > 0);
+                CREATE POLICY mine ON t USING (n IN (TABLE members)); SET ROLE writer""")
+    reason = ask.reason(INSERT)
+    assert reason.startswith(f"policy seeing of table members calls {PL}, ")
+    assert ask.view()[:-1] == [f"INSERT: {reason}"]
+    # The server refuses policies that read each other. The view must come to an end.
+    ask.run("RESET ROLE; ALTER POLICY seeing ON members USING (EXISTS (TABLE t)); SET ROLE writer")
+    assert ask.view()[:-1] == []
+
+
+def test_the_hint_on_preloading_allows_for_a_library_that_must_be_first(stock_server):
+    with closing(stock_server.connect()) as connection:
+        connection.cursor().execute("BEGIN; CREATE EXTENSION seqcache")
+        [notice] = connection.notices
+    assert "first unless another library must be" in notice
+
+
 @pytest.mark.parametrize("off, statement, command", [
     ("enabled", INSERT, "INSERT"), ("batch_insert", INSERT, "INSERT"), ("batch_copy", COPY, "COPY"),
     ("enabled batch_copy", COPY, "COPY"), ("write_set", "UPDATE t SET n = 0", None),
@@ -253,11 +355,12 @@ def test_a_remembered_cause_gets_the_present_names(ask):
 
 def test_the_view_runs_none_of_the_code_that_it_names(server, database, ask_as_role):
     ask_as_role.run(DOMAIN + """
-        CREATE TABLE t (n d, a int DEFAULT pl(1), b int GENERATED ALWAYS AS (pl(2)) STORED,
+        CREATE TABLE t (n d, a int DEFAULT pl(pl(1) + random()::int),
+                        b int GENERATED ALWAYS AS (pl(2)) STORED,
                         CHECK (pl(3) > 0)) PARTITION BY LIST ((n + pl(4)));
         CREATE TABLE part PARTITION OF t DEFAULT;
         CREATE INDEX ON t USING hash ((n + pl(5))); CREATE INDEX ON part ((n + pl(6)));
-        ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (pl(7) > 0);
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (pl(7) > pl(n));
         GRANT INSERT ON t, part TO writer;
         CREATE OR REPLACE FUNCTION pl(int) RETURNS int IMMUTABLE LANGUAGE plpgsql
             AS $$BEGIN RAISE 'ran for %', $1; END$$""")
