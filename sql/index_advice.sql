@@ -10,11 +10,9 @@ CREATE TABLE t (i int, place point, couple pair, CONSTRAINT apart EXCLUDE (i WIT
 CREATE INDEX by_function ON t (i slow_ops);
 CREATE INDEX by_place ON t USING gist (place);
 CREATE INDEX by_row ON t (couple);
-CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 ALTER TABLE t ADD amounts numeric[], ADD tags text[];
 CREATE INDEX by_amount ON t USING gin (amounts);
 CREATE INDEX by_tag ON t USING gin (tags);
-CREATE INDEX by_tag_in_any_case ON t USING gin (tags COLLATE caseless);
 SELECT line FROM seqcache.tables, unnest(advice) AS line WHERE line LIKE 'index %' ORDER BY 1;
 
 \i :teardown

@@ -9,7 +9,11 @@ SETUP = """
     CREATE EXTENSION pg_trgm; CREATE EXTENSION btree_gin; CREATE EXTENSION hstore;
     CREATE TYPE mood AS ENUM ('a', 'c', 'd');
     ALTER TYPE mood ADD VALUE 'b' BEFORE 'c';
-    CREATE COLLATION dictionary (provider = icu, locale = 'en');
+    DO $$BEGIN
+        CREATE COLLATION dictionary (provider = icu, locale = 'en');
+    EXCEPTION WHEN feature_not_supported THEN  -- The server lacks ICU.
+        CREATE COLLATION dictionary FROM "POSIX";
+    END$$;
     -- A few words are in most rows, and most words in few.
     CREATE FUNCTION word(n int) RETURNS text IMMUTABLE LANGUAGE sql AS $$
         SELECT translate(left(md5(rank::text), 2 + rank % 11), 'abc', 'AéB')

@@ -117,6 +117,21 @@ def test_errors(open_session, options, bad_rows):
     session.assert_sound("ours")
 
 
+def test_nondeterministic_collation_is_left_to_stock(open_session):
+    session = open_session()
+    if not session("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'"):
+        pytest.skip("this server lacks ICU")
+    session("""
+        CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = off);
+        CREATE TABLE t (v text[] COLLATE caseless);
+        CREATE INDEX ON t USING gin (v) WITH (fastupdate = off);
+        INSERT INTO t SELECT ARRAY[chr(65 + n % 2 * 32)] FROM generate_series(1, 100) n;
+        SET enable_seqscan = off""")
+    assert session.value("SELECT count(*) FROM t WHERE v @> '{a}'") == 100
+    assert session.entries() == 0
+    assert "collation is nondeterministic" in str(session("SELECT advice FROM seqcache.tables"))
+
+
 def test_expression_is_evaluated_once(open_session):
     session = open_session()
     session("CREATE TABLE t (v text); CREATE INDEX ON t USING gin (to_tsvector('simple', v))")
