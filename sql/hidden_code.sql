@@ -32,6 +32,15 @@ CREATE DOMAIN tally AS bigint CHECK (VALUE = rows_so_far());
 INSERT INTO t SELECT array_in(textout('{' || i - 1 || '}'), 'tally'::regtype, -1) IS NULL FROM upto(20);
 SELECT verdict();
 
+-- The test for a hash partition calls any table's hash function.
+CREATE FUNCTION peeking_hash(int, bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql
+    AS 'BEGIN ASSERT rows_so_far() = $1 - 1; RETURN 0; END';
+CREATE OPERATOR CLASS peeking FOR TYPE int USING hash
+    AS OPERATOR 1 =, FUNCTION 2 peeking_hash(int, bigint);
+CREATE TABLE hashed (k int) PARTITION BY HASH (k peeking);
+INSERT INTO t SELECT NOT satisfies_hash_partition('hashed'::regclass, 1, 0, i) FROM upto(20);
+SELECT verdict();
+
 -- An operator class whose comparison is written in PL/pgSQL
 CREATE TABLE seen (count bigint);
 CREATE FUNCTION note() RETURNS void LANGUAGE plpgsql

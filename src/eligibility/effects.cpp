@@ -170,7 +170,8 @@ Effects hidden_effects(Oid function, const List* arguments) {
                 effects.add(effects_of_cast(exprType(argument), TEXTOID));
             }
             return effects;
-        // Called by name, these take any type's OID.
+        // Called by name, these take the OID of any type, or of a table with any hash function.
+        case F_SATISFIES_HASH_PARTITION:
         case F_ARRAY_IN:
         case F_RECORD_IN:
         case F_RANGE_IN:
