@@ -19,7 +19,7 @@ void PageWriter::add(TupleTableSlot* source) {
     const bool is_toasted = row.needs_toasting();
     if (unlikely(is_toasted || space + kept_free_ > room_)) {
         write_waiting();
-        write_set_.hand_wal_to_writer();
+        wal_.nudge_if_due();
         if (is_toasted || table_.freezes()) {
             table_.insert(row.slot());
             room_ = table_.room_on_last_page();

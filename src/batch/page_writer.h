@@ -9,7 +9,7 @@
 
 #include "batch/row.h"
 #include "pg/new_table.h"
-#include "writeset/write_set.h"
+#include "pg/wal_nudge.h"
 
 namespace seqcache::batch {
 
@@ -26,9 +26,9 @@ class PageWriter {
 
     pg::NewTable table_;
     RowFormat format_;
-    writeset::WriteSet write_set_;  // owes nothing but WAL
-    Size kept_free_;                // by the fill factor
-    Size room_;                     // on the last page, once the waiting rows are there
+    pg::WalNudge wal_;
+    Size kept_free_;  // by the fill factor
+    Size room_;       // on the last page, once the waiting rows are there
     pg::Vector<TupleTableSlot*> waiting_;
     // The row that begins a page is made before the last page's rows are written.
     std::array<pg::Arena, 2> arenas_;

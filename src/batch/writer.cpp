@@ -62,7 +62,7 @@ bool Writer::find_work() {
     if (placed_ == prepared_) {
         bytes_written_ += statement_.work.used();
         statement_.work.reset();
-        statement_.write_set.hand_wal_to_writer();
+        statement_.write_set.nudge_wal_writer();
         if (prepared_ == batch().size()) return false;
         prepare_part();
     }

@@ -9,7 +9,7 @@ namespace seqcache::writeset {
 
 void ByRow::before_row(TupleTableSlot* row) {
     if (set_.is_full()) set_.flush();
-    set_.hand_wal_to_writer();
+    set_.nudge_wal_writer();
     if (node_->operation == CMD_INSERT && node_->mt_partition_tuple_routing != nullptr) {
         adopt_partition_of(row);
     } else {

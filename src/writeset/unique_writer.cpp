@@ -68,10 +68,10 @@ int UniqueWriter::form_rising(const UnindexedRows& rows, int position, int limit
 }
 
 void UniqueWriter::look_ahead(const UnindexedRows& rows, int from, int to) {
-    for (int i = std::max(from, foreseen_until_); i < std::min(to, rows.count); i++) {
+    for (int i = std::max(from, prefetched_until_); i < std::min(to, rows.count); i++) {
         if (i == entries_.size() && !form_next(rows, true)) return;
         index_.look_ahead(entries_[i]);
-        foreseen_until_ = i + 1;
+        prefetched_until_ = i + 1;
     }
 }
 

@@ -10,7 +10,7 @@ namespace seqcache::writeset {
 enum class RunAhead : uint8 {
     Never,
     OverOwnRows,  // it is the only index that can wait, so the order of waits stays the same
-    Freely,       // its keys were just drawn from a sequence, and nobody else wants them
+    Freely,  // its key is an id that the batch drew, which the sequence gives to no other session
 };
 
 class UniqueWriter final : public IndexWriter {
@@ -26,7 +26,7 @@ class UniqueWriter final : public IndexWriter {
 
     void start_rows() override {
         entries_.clear();
-        done_ = rising_until_ = foreseen_until_ = 0;
+        done_ = rising_until_ = prefetched_until_ = 0;
     }
 
     bool add(const UnindexedRows& rows, int position) override {
@@ -54,7 +54,7 @@ class UniqueWriter final : public IndexWriter {
     pg::Vector<IndexTuple> entries_;  // for the rows in hand, as far as they are formed
     int done_ = 0;                    // rows whose entries are in
     int rising_until_ = 0;            // the entries from the current row to here are known to rise
-    int foreseen_until_ = 0;
+    int prefetched_until_ = 0;
     bool next_needs_stock_ = false;
 };
 

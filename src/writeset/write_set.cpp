@@ -11,21 +11,13 @@ Size WriteSet::most_pending_bytes() {
 void WriteSet::flush() {
     if (std::exchange(pending_bytes_, 0) == 0) return;
     for (IndexWriter* writer : writers_) writer->flush();
-    hand_wal_to_writer();
+    nudge_wal_writer();
 }
 
 void WriteSet::found_possible_duplicate(Relation table, const ItemPointerData& row) {
     doubtful_table_ = table;
     doubtful_row_ = row;
     flush();
-}
-
-void WriteSet::hand_wal_to_writer() {
-    constexpr XLogRecPtr kStep = XLogRecPtr{512} * 1024;
-    if (wal_handed_over_ == InvalidXLogRecPtr) wal_handed_over_ = XactLastRecEnd;
-    if (XactLastRecEnd < wal_handed_over_ + kStep) return;
-    wal_handed_over_ = XactLastRecEnd;
-    XLogSetAsyncXactLSN(wal_handed_over_);
 }
 
 void WriteSet::check_keys(EState* estate) {

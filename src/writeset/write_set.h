@@ -14,6 +14,7 @@
 
 #include "btree/wrapper.h"
 #include "fkey/backlog.h"
+#include "pg/wal_nudge.h"
 #include "writeset/index_writer.h"
 
 namespace seqcache::writeset {
@@ -48,8 +49,7 @@ class WriteSet final : public btree::Listener {
 
     bool is_closed() const { return is_closed_; }
 
-    // The WAL writer otherwise sleeps through a short load, and the commit then writes it all.
-    void hand_wal_to_writer();
+    void nudge_wal_writer() { wal_.nudge_if_due(); }
 
     // From now on the statement may list foreign-key checks here, in place of queueing triggers.
     void start_backlog() { backlog_ = pg::make<fkey::Backlog>(); }
@@ -67,7 +67,7 @@ class WriteSet final : public btree::Listener {
     bool is_closed_ = false;
     Relation doubtful_table_ = nullptr;
     ItemPointerData doubtful_row_{};
-    XLogRecPtr wal_handed_over_ = InvalidXLogRecPtr;
+    pg::WalNudge wal_;
     fkey::Backlog* backlog_ = nullptr;
 };
 
