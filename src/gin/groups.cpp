@@ -26,7 +26,7 @@ int Groups::add_first(const Key& key, uint32 hash) {
         pfree(old);
     }
     place({hash, number});
-    Group group{key, nullptr, 1, number};
+    Group group{key, nullptr, nullptr, 1};
     if (const Size size = key.stored_size()) {
         char* copy = key_bytes_.allocate(size);
         pg::copy_bytes(copy, DatumGetPointer(key.value), size);
@@ -38,7 +38,7 @@ int Groups::add_first(const Key& key, uint32 hash) {
 }
 
 // Deals out the rows in the order of their addresses, so that each group's list is sorted.
-void Groups::list_rows() {
+void Groups::list_rows(bool with_turns) {
     for (int i = 0; i < rows_.size(); i++)
         rows_[i].end = i + 1 < rows_.size() ? rows_[i + 1].first_entry : entries_.size();
     const auto is_lower = [](Row a, Row b) {
@@ -49,9 +49,12 @@ void Groups::list_rows() {
         std::sort(rows_.begin(), rows_.end(), is_lower);
 
     auto* lists = pg::make_array<ItemPointerData>(entries_.size(), context_);
+    int* turns = with_turns ? pg::make_array<int>(entries_.size(), context_) : nullptr;
+    int start = 0;
     for (Group& group : groups_) {
-        group.rows = lists;
-        lists += std::exchange(group.count, 0);
+        group.rows = lists + start;
+        if (with_turns) group.turns = turns + start;
+        start += std::exchange(group.count, 0);
     }
     for (const Row row : rows_) {
         CHECK_FOR_INTERRUPTS();
@@ -60,19 +63,18 @@ void Groups::list_rows() {
             ItemPointerData* next = group.rows + group.count;
             if (group.count > 0 && memcmp(next - 1, &row.address, sizeof(*next)) == 0) continue;
             *next = row.address;
+            if (with_turns) group.turns[group.count] = row.first_entry;
             group.count++;
         }
     }
 }
 
-GroupRange Groups::sort(Keys& keys) {
-    list_rows();
+GroupRange Groups::sort(Keys& keys, StockOrder stock_order) {
+    list_rows(stock_order == StockOrder::Arrival);
     auto* order = pg::make_array<Group*>(groups_.size(), context_);
     for (int i = 0; i < groups_.size(); i++) order[i] = &groups_[i];
-    std::sort(order, order + groups_.size(), [&keys](const Group* a, const Group* b) {
-        CHECK_FOR_INTERRUPTS();
-        return keys.compare(a->key, b->key) < 0;
-    });
+    keys.sort_by_key(order, groups_.size(),
+                     [](const Group* group) -> const Key& { return group->key; });
     return {order, order + groups_.size()};
 }
 

@@ -8,8 +8,8 @@ namespace seqcache::gin {
 struct Group {
     Key key;
     ItemPointerData* rows;  // ascending
+    int* turns;             // for each row, how many entries came before it; may be null
     int count;
-    int arrival;  // how many other keys came before it
 };
 
 struct GroupRange {
@@ -17,12 +17,19 @@ struct GroupRange {
     Group** end;
 };
 
+// The order in which stock code would add the entries. It decides where leaves split, and so how
+// full they end up.
+enum class StockOrder : uint8 {
+    Sorted,   // a clean-up of the pending list
+    Arrival,  // rows that skip the list
+};
+
 // Its memory is that of the context in which it is made, and only a reset of that frees it.
 class Groups {
   public:
     // What an entry, a key besides its own bytes, and a row take, with room for growing arrays.
-    static constexpr Size kEntryBytes = 2 * sizeof(int) + sizeof(ItemPointerData);
-    static constexpr Size kKeyBytes = 2 * sizeof(Group) + 40;
+    static constexpr Size kEntryBytes = 3 * sizeof(int) + sizeof(ItemPointerData);
+    static constexpr Size kKeyBytes = 3 * sizeof(Group) + 48;
     static constexpr Size kRowBytes = 32;
 
     // The entries that follow are this row's.
@@ -42,8 +49,9 @@ class Groups {
 
     int entry_count() const { return entries_.size(); }
 
-    // The groups in the order of their keys. Nothing can be added afterwards.
-    GroupRange sort(Keys& keys);
+    // The groups in the order of their keys. Nothing can be added afterwards. They have turns only
+    // for the order of arrival.
+    GroupRange sort(Keys& keys, StockOrder stock_order);
 
   private:
     struct Slot {
@@ -60,7 +68,8 @@ class Groups {
     static constexpr int kFree = -1;
     static constexpr uint32 kFirstSlots = 64;
 
-    // The seed differs between sessions, so that no set of keys is always slow.
+    // The seed differs between sessions, so keys that collide by chance do not do so in all of
+    // them.
     static uint32 hash_of(const Key& key) {
         constexpr uint64 kOdd = 0x9E3779B97F4A7C15;
         uint64 hash = MyStartTimestamp + key.column;
@@ -80,7 +89,7 @@ class Groups {
     static Slot* free_slots(uint32 count, MemoryContext context);
     int add_first(const Key& key, uint32 hash);
     void place(Slot slot);
-    void list_rows();
+    void list_rows(bool with_turns);
 
     MemoryContext context_ = CurrentMemoryContext;
     Slot* slots_ = free_slots(kFirstSlots, context_);

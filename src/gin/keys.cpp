@@ -124,10 +124,7 @@ void Keys::sort(pg::Vector<Key>& keys) {
     const auto is_disorder = [this](const Key& a, const Key& b) { return compare(a, b) >= 0; };
     // Trigrams and lexemes usually come sorted.
     if (std::adjacent_find(keys.begin(), keys.end(), is_disorder) == keys.end()) return;
-    std::sort(keys.begin(), keys.end(), [this](const Key& a, const Key& b) {
-        CHECK_FOR_INTERRUPTS();
-        return compare(a, b) < 0;
-    });
+    sort_by_key(keys.begin(), keys.size(), [](const Key& key) -> const Key& { return key; });
     const Key* end = std::unique(keys.begin(), keys.end(),
                                  [](const Key& a, const Key& b) { return a.has_bytes_of(b); });
     keys.resize(static_cast<int>(end - keys.begin()));

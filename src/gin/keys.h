@@ -58,6 +58,9 @@ class Keys {
     // Sorts a row's keys and drops the repeats.
     void sort(pg::Vector<Key>& keys);
 
+    template <typename T, typename KeyOf>
+    void sort_by_key(T* items, int count, KeyOf key_of_item);
+
     // The key points into the tuple.
     Key key_of(IndexTuple tuple) {
         if (likely(state_.oneCol && !IndexTupleHasNulls(tuple)))
@@ -97,6 +100,30 @@ class Keys {
     GinState state_;
     std::array<Column, INDEX_MAX_KEYS> columns_;
 };
+
+// A collation's order may contradict itself. The server's sort survives that, but std::sort can
+// then leave the array.
+template <typename T, typename KeyOf>
+void Keys::sort_by_key(T* items, int count, KeyOf key_of_item) {
+    auto order = [&](const T& a, const T& b) {
+        CHECK_FOR_INTERRUPTS();
+        return compare(key_of_item(a), key_of_item(b));
+    };
+    const auto is_inline = [&](const T& item) {
+        return key_of_item(item).kind == Key::Kind::Inline;
+    };
+    if (std::all_of(items, items + count, is_inline)) {
+        std::sort(items, items + count, [&](const T& a, const T& b) { return order(a, b) < 0; });
+        return;
+    }
+    qsort_arg(
+        items, count, sizeof(T),
+        [](const void* a, const void* b, void* how) {
+            return (*static_cast<decltype(order)*>(how))(*static_cast<const T*>(a),
+                                                         *static_cast<const T*>(b));
+        },
+        &order);
+}
 
 inline Key Keys::make_key(int number, Datum value) const {
     const Column& column = columns_[number - 1];

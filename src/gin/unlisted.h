@@ -8,7 +8,7 @@ namespace seqcache::gin {
 class Unlisted {
   public:
     // Takes a row's keys, and returns by how many bytes that has grown its memory.
-    Size add(Keys& keys, const pg::Vector<Key>& row_keys, ItemPointerData row);
+    Size add(const pg::Vector<Key>& row_keys, ItemPointerData row);
 
     void flush(Keys& keys);
 
@@ -16,8 +16,6 @@ class Unlisted {
     MemoryContext parent_ = CurrentMemoryContext;
     MemoryContext memory_ = nullptr;
     Groups* groups_ = nullptr;
-    Size growth_ = 0;  // roughly the most that the entries can add to the index
-    Size most_growth_ = 0;
 };
 
 }  // namespace seqcache::gin

@@ -38,7 +38,7 @@ bool GinWriter::keep(const Datum* values, const bool* nulls, ItemPointerData row
         keys_->sort(row_keys);
         set_.count_pending(list_.add(*keys_, row_keys, row));
     } else {
-        set_.count_pending(unlisted_.add(*keys_, row_keys, row));
+        set_.count_pending(unlisted_.add(row_keys, row));
         // A few rows can have very many keys.
         if (set_.is_full()) set_.flush();
     }

@@ -54,6 +54,8 @@ KINDS = {
     "collated": Kind("varchar[] COLLATE dictionary", WORDS, "(v)", ARRAY_SEARCHES),
     "wide keys": Kind("text[]", "ARRAY[repeat(word(n), n % 7 * n % 13 * 9), word(n + 1)]", "(v)",
                       ARRAY_SEARCHES),
+    "zero bytes": Kind("bytea[]", "ARRAY[decode(repeat('00', n % 13) || repeat('ff', n % 3) || "
+                       "repeat('00', n % 5), 'hex'), int4send(n % 900)]", "(v)", ARRAY_SEARCHES),
     "integers": Kind("int[]", "ARRAY[n % 3 - 1, hashint4(n % 900), n % 3 - 1, -n]", "(v)",
                      ARRAY_SEARCHES),
     "smallints": Kind("smallint[]", "ARRAY[n % 3 - 1, n % 700 - 350]", "(v)", ARRAY_SEARCHES),

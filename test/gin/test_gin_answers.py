@@ -183,3 +183,16 @@ def test_memory_stays_near_work_mem(open_session):
     session("INSERT INTO t SELECT generate_series(1, 400)")
     assert session.entries() > 400 * 20000
     assert peak_kb() - before < 8000
+
+
+@pytest.mark.parametrize("options", [SHORT_LIST, NO_LIST], ids=["list skipped", "no list"])
+@pytest.mark.parametrize("key", ["n / 20 + hashint4(n) % 200", "hashint4(n) % 100 - n / 30"],
+                         ids=["rising", "falling"])
+def test_size_when_keys_stay_in_use_for_a_while(open_session, options, key):
+    """Stock splits a leaf while its keys are still gaining rows, and those fill its halves."""
+    session = open_session()
+    for table in twins(session, options):
+        session(f"""INSERT INTO {table}
+                    SELECT n, ARRAY[(50000 + {key})::text, (50007 + {key})::text]
+                    FROM generate_series(1, 150000) n""")
+    assert session.pages("ours") <= session.pages("stock") * 1.1
