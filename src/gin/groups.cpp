@@ -63,7 +63,7 @@ void Groups::list_rows(bool with_turns) {
             ItemPointerData* next = group.rows + group.count;
             if (group.count > 0 && memcmp(next - 1, &row.address, sizeof(*next)) == 0) continue;
             *next = row.address;
-            if (with_turns) group.turns[group.count] = row.first_entry;
+            if (with_turns) group.turns[group.count] = row.turn;
             group.count++;
         }
     }

@@ -8,7 +8,7 @@ namespace seqcache::gin {
 struct Group {
     Key key;
     ItemPointerData* rows;  // ascending
-    int* turns;             // for each row, how many entries came before it; may be null
+    int* turns;             // one for each row, or null
     int count;
 };
 
@@ -30,10 +30,13 @@ class Groups {
     // What an entry, a key besides its own bytes, and a row take, with room for growing arrays.
     static constexpr Size kEntryBytes = 3 * sizeof(int) + sizeof(ItemPointerData);
     static constexpr Size kKeyBytes = 3 * sizeof(Group) + 48;
-    static constexpr Size kRowBytes = 32;
+    static constexpr Size kRowBytes = 40;
 
-    // The entries that follow are this row's.
-    void start_row(ItemPointerData row) { rows_.push_back({row, entries_.size(), 0}); }
+    // The entries that follow are this row's. Stock would add the entries of one turn after those
+    // of all lower ones, and in the order of their keys.
+    void start_row(ItemPointerData row, int turn = 0) {
+        rows_.push_back({row, turn, entries_.size(), 0});
+    }
 
     // Returns how many entries the key has by now.
     int add(const Key& key) {
@@ -61,6 +64,7 @@ class Groups {
 
     struct Row {
         ItemPointerData address;
+        int turn;
         int first_entry;
         int end;
     };
@@ -68,8 +72,7 @@ class Groups {
     static constexpr int kFree = -1;
     static constexpr uint32 kFirstSlots = 64;
 
-    // The seed differs between sessions, so keys that collide by chance do not do so in all of
-    // them.
+    // The seed differs between sessions, so a chance collision is not in all of them.
     static uint32 hash_of(const Key& key) {
         constexpr uint64 kOdd = 0x9E3779B97F4A7C15;
         uint64 hash = MyStartTimestamp + key.column;

@@ -38,7 +38,7 @@ bool GinWriter::keep(const Datum* values, const bool* nulls, ItemPointerData row
         keys_->sort(row_keys);
         set_.count_pending(list_.add(*keys_, row_keys, row));
     } else {
-        set_.count_pending(unlisted_.add(row_keys, row));
+        set_.count_pending(unlisted_.add(index_, row_keys, row));
         // A few rows can have very many keys.
         if (set_.is_full()) set_.flush();
     }
@@ -48,11 +48,13 @@ bool GinWriter::keep(const Datum* values, const bool* nulls, ItemPointerData row
 
 // A long statement skips the list if work_mem lets it group many more entries than that holds. The
 // tree can then be ahead of stock's by one list's worth of entries, which must be a small share.
+// If the entries turn out to need too much memory, they go back to the list: leaves would otherwise
+// split elsewhere than stock's.
 bool GinWriter::uses_list() const {
     constexpr int kCleanUpsBeforeSkipping = 12;
     constexpr int kListsInWorkMem = 4;
     return GinGetUseFastUpdate(index_) &&
-           (list_.clean_ups() < kCleanUpsBeforeSkipping ||
+           (list_.clean_ups() < kCleanUpsBeforeSkipping || unlisted_.fell_short() ||
             work_mem / kListsInWorkMem < GinGetPendingListCleanupSize(index_));
 }
 

@@ -185,14 +185,19 @@ def test_memory_stays_near_work_mem(open_session):
     assert peak_kb() - before < 8000
 
 
-@pytest.mark.parametrize("options", [SHORT_LIST, NO_LIST], ids=["list skipped", "no list"])
-@pytest.mark.parametrize("key", ["n / 20 + hashint4(n) % 200", "hashint4(n) % 100 - n / 30"],
-                         ids=["rising", "falling"])
-def test_size_when_keys_stay_in_use_for_a_while(open_session, options, key):
+@pytest.mark.parametrize("options, work_mem", [
+    (SHORT_LIST, "4MB"), (SHORT_LIST, "256kB"), (NO_LIST, "4MB"),
+], ids=["list skipped", "little memory", "no list"])
+@pytest.mark.parametrize("keys", [
+    "n / 20 + hashint4(n) % 200, n / 20 + hashint4(-n) % 200",
+    "hashint4(n) % 100 - n / 30, hashint4(-n) % 100 - n / 30",
+    "n / 5 + hashint4(n) % 900, n / 5 + hashint4(-n) % 90",
+    "hashint4(n) % 901 - n / 5, hashint4(-n) % 90 - n / 5",
+], ids=["rising", "falling", "rising fast", "falling fast"])
+def test_size_when_keys_stay_in_use_for_a_while(open_session, options, work_mem, keys):
     """Stock splits a leaf while its keys are still gaining rows, and those fill its halves."""
-    session = open_session()
+    session = open_session("integers")
+    session(f"SET work_mem = '{work_mem}'")
     for table in twins(session, options):
-        session(f"""INSERT INTO {table}
-                    SELECT n, ARRAY[(50000 + {key})::text, (50007 + {key})::text]
-                    FROM generate_series(1, 150000) n""")
+        session(f"INSERT INTO {table} SELECT n, ARRAY[{keys}] FROM generate_series(1, 200000) n")
     assert session.pages("ours") <= session.pages("stock") * 1.1
