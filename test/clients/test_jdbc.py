@@ -46,7 +46,8 @@ def test_batches_that_arrive_as_single_rows(store, books, call, options, answer)
     assert store(call, options) == answer
     counted = books.counted()
     assert counted["single_row_statements"] == counted["declined_few_rows"] == ROWS
-    assert counted["index_appends"] > ROWS and counted["fkey_probes"] == ROWS
+    assert counted["index_appends"] > ROWS
+    assert (counted["fkey_probes"], counted["fkey_memo_hits"]) == (1, ROWS - 1)
 
 
 @pytest.mark.parametrize("call", ["batch", "upsert"])
