@@ -56,8 +56,9 @@ TupleTableSlot* WritingNode::pull() {
     if (++rows_pulled_ == 1) supply_expressions(node_);
     if (by_row_ != nullptr && rows_pulled_ > eligibility::kRowsBeforeWriteSet) {
         by_row_->before_row(row);
-    } else if (is_verdict_final_ && rows_pulled_ > 1 && (rows_pulled_ & (rows_pulled_ - 1)) == 0) {
+    } else if (rows_pulled_ > 1 && (rows_pulled_ & (rows_pulled_ - 1)) == 0) {
         // Stock code opens a table's indexes for its first row. Until then a trigger may drop them.
+        // Partitions keep coming, so this is repeated at each power of two.
         wrap_open_indexes(node_->ps.state);
     }
     return row;
@@ -84,7 +85,6 @@ void WritingNode::decide(double rows) {
     if (judgement.ask_again_at > 0) {
         // A locked partition is not asked about for every row.
         ask_again_at_ = std::max(judgement.ask_again_at, 2.0 * static_cast<double>(rows_pulled_));
-        if (rows_pulled_ >= eligibility::kRowsBeforeWriteSet) wrap_open_indexes(node_->ps.state);
         return;
     }
     is_verdict_final_ = true;
