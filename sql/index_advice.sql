@@ -15,4 +15,8 @@ CREATE INDEX by_amount ON t USING gin (amounts);
 CREATE INDEX by_tag ON t USING gin (tags);
 SELECT line FROM seqcache.tables, unnest(advice) AS line WHERE line LIKE 'index %' ORDER BY 1;
 
+BEGIN ISOLATION LEVEL SERIALIZABLE;
+SELECT line FROM seqcache.tables, unnest(advice) AS line WHERE line LIKE 'index by_tag%';
+ROLLBACK;
+
 \i :teardown

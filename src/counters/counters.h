@@ -84,7 +84,7 @@ namespace seqcache {
       "are still added faster") \
     X(UnusualSource, "unusual_source", \
       "the statement reads something unusual, such as a sequence as a table, TABLESAMPLE, " \
-      "XMLTABLE, JSON_TABLE or another extension's scan; each index entry is still added " \
+      "XMLTABLE, JSON_TABLE or another extension's scan; each btree entry is still added " \
       "faster") \
     X(VolatileExpression, "volatile_expression", \
       "the statement or its table calls a function that could see the statement's own rows, " \
@@ -94,10 +94,10 @@ namespace seqcache {
       "inlined, that is, replaced by its body; seqcache.tables and seqcache.explain name it") \
     X(BeforeRowTrigger, "before_row_trigger", \
       "the table or a partition has a BEFORE ROW trigger, which could see the statement's own " \
-      "rows; each index entry and foreign-key check is still faster") \
+      "rows; each btree entry and foreign-key check is still faster") \
     X(StatementTrigger, "statement_trigger", \
       "a statement trigger could run between two rows, or a table's definition changed or " \
-      "could change while the statement ran; each index entry is still added faster") \
+      "could change while the statement ran; each btree entry is still added faster") \
     X(ForeignTable, "foreign_table", \
       "the statement reads or writes a foreign table; seqcache can speed up writing to one " \
       "only on the server that keeps its rows") \
@@ -109,7 +109,7 @@ namespace seqcache {
       "all the partitions; about 100 rows for each are enough") \
     X(RoutesRows, "routes_rows", \
       "an UPDATE of the partition key, or a MERGE that inserts, may send rows to a " \
-      "subpartition or to a partition that it does not read; each index entry is still added " \
+      "subpartition or to a partition that it does not read; each btree entry is still added " \
       "faster") \
     X(PartitionTriggers, "partition_triggers", \
       "a partitioned table has an AFTER ROW trigger and is loaded by COPY, or has both a " \

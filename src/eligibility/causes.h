@@ -28,8 +28,8 @@ constexpr Cause kLibraryOrder{Decline::EarlierHook,
 // Functions
 
 constexpr Cause kUserCode{Decline::VolatileExpression,
-                          "%s, which could see the statement's own rows; if ordinary built-in "
-                          "functions can do that job, use them"};
+                          "%s, which could see the statement's own rows; if built-in functions "
+                          "that are not volatile can do that job, use them"};
 constexpr Cause kChangingResult{Decline::VolatileExpression,
                                 "%s, whose result depends on when it runs; such a call allows "
                                 "batches only in a default or in the query that makes the rows"};
@@ -46,7 +46,7 @@ constexpr Cause kSqlInPartitions{Decline::VolatileExpression,
                                  "its expression in place of the call, or name the partition"};
 constexpr Cause kKeyComparison{Decline::VolatileExpression,
                                "%s compares old and new keys with code that could see the "
-                               "statement's own rows; each index entry is still added faster"};
+                               "statement's own rows; each btree entry is still added faster"};
 
 // Tables
 
@@ -54,7 +54,7 @@ constexpr Cause kForeignTarget{
     Decline::ForeignTable, "%s keeps its rows elsewhere; seqcache can help only where they are"};
 constexpr Cause kForeignSource{Decline::ForeignTable,
                                "the statement reads %s, whose wrapper could see the statement's "
-                               "own rows; each index entry is still added faster"};
+                               "own rows; each btree entry is still added faster"};
 constexpr Cause kNotATable{Decline::TableKind,
                            "%s is not a table; statements that name its tables can be batched"};
 constexpr Cause kNotHeap{Decline::TableKind,
@@ -80,7 +80,7 @@ constexpr Cause kBeforeRowTrigger{Decline::BeforeRowTrigger,
 constexpr Cause kBeforeChangeTrigger{
     Decline::BeforeRowTrigger,
     "BEFORE ROW %s, which could see the statement's own rows; each "
-    "index entry is still added faster"};
+    "btree entry is still added faster"};
 constexpr Cause kChangedByTrigger{
     Decline::StatementTrigger,
     "a definition has changed since the statement began, and statement %s; if that changes "
@@ -108,14 +108,14 @@ constexpr Cause kCapturesGenerated{
 constexpr Cause kReadsSequence{
     Decline::UnusualSource, "the statement reads %s as a table; read it in an earlier statement"};
 constexpr Cause kSample{Decline::UnusualSource,
-                        "the statement uses TABLESAMPLE; each index entry is still added faster"};
+                        "the statement uses TABLESAMPLE; each btree entry is still added faster"};
 constexpr Cause kTableFunction{
     Decline::UnusualSource,
-    "the statement uses XMLTABLE or JSON_TABLE; each index entry is still added faster"};
+    "the statement uses XMLTABLE or JSON_TABLE; each btree entry is still added faster"};
 constexpr Cause kUnknownNode{
     Decline::UnusualSource,
     "the plan has a step that seqcache does not know, such as another extension's scan; each "
-    "index entry is still added faster"};
+    "btree entry is still added faster"};
 constexpr Cause kStalePlan{Decline::UnusualSource, "the plan does not fit the columns of %s"};
 constexpr Cause kReturnsHeader{Decline::UnusualSource,
                                "the statement reads xmin, xmax, cmin or cmax of rows that go "

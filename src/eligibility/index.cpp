@@ -29,6 +29,7 @@ const char* blame(Oid function) {
 constexpr const char* kTakenOver = "it stays at stock speed, because another extension handles it";
 
 const char* obstacle_in_gin(Relation index) {
+    if (IsolationIsSerializable()) return "it stays at stock speed in a SERIALIZABLE transaction";
     if (index->rd_indam != nullptr && !gin::can_wrap(index)) return kTakenOver;
     for (const uint16 number : {GIN_COMPARE_PROC, GIN_EXTRACTVALUE_PROC}) {
         if (const Oid function = user_code_among(index, number)) return blame(function);

@@ -75,8 +75,7 @@ IndexWriter* Indexes::make_writer(int index, WriteSet* set, Manner manner, bool 
         set->include(writer);
         return writer;
     }
-    if (path == IndexPath::Gin && info->ii_ReadyForInserts && allows_pending &&
-        !IsolationIsSerializable()) {
+    if (path == IndexPath::Gin && info->ii_ReadyForInserts && allows_pending) {
         auto* writer = pg::make<GinWriter>(info, estate_, rel, table, set);
         set->include(writer);
         return writer;
