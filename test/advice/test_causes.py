@@ -181,7 +181,7 @@ STATEMENTS = {
     "trigger on update": (
         "CREATE TRIGGER x BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION pass()",
         UPSERT + "b = 1",
-        f"BEFORE ROW trigger x calls {PASS}, which could see the statement's own rows; each index"),
+        f"BEFORE ROW trigger x calls {PASS}, which could see the statement's own rows; each btree"),
     "keyword default": ("ALTER TABLE t ALTER b SET DEFAULT pl(random()::int)",
                         "INSERT INTO t VALUES" + ",".join(f"({n}, DEFAULT)" for n in range(50)),
                         f"the default of column b calls {PL}, "),
