@@ -102,7 +102,7 @@ KEYS = {
 def test_a_key_that_is_not_probed(ask, name):
     parent, child, key, obstacle = KEYS[name]
     if name == "collation":
-        if ask.run("SELECT count(*) FROM pg_collation WHERE collprovider = 'i'") == [(0,)]:
+        if not ask.run("SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu'"):
             pytest.skip("this server was built without ICU")
         ask.run("CREATE COLLATION loose (provider = icu, locale = 'und', deterministic = false)")
     ask.run(f"""CREATE TABLE parent ({parent}, PRIMARY KEY ({key}));
