@@ -171,6 +171,7 @@ Effects hidden_effects(Oid function, const List* arguments) {
             }
             return effects;
         // Called by name, these take the OID of any type, or of a table with any hash function.
+        // The first also locks that table once in a statement, so it must not be kept compiled.
         case F_SATISFIES_HASH_PARTITION:
         case F_ARRAY_IN:
         case F_RECORD_IN:

@@ -10,8 +10,6 @@ namespace {
 Node* as_node(const void* expression) { return static_cast<Node*>(const_cast<void*>(expression)); }
 
 bool is_restricted(Oid function, void* /*context*/) {
-    // Its first call in a statement locks a table, and may come to a user's hash function.
-    if (function == F_SATISFIES_HASH_PARTITION) return true;
     const pg::FunctionFacts facts = pg::function_facts(function);
     HeapTuple row = pg::catalog_entry(PROCOID, function);
     const bool has_own_rights = !heap_attisnull(row, Anum_pg_proc_proacl, nullptr);
